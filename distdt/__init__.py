@@ -1,0 +1,52 @@
+"""Decision trees as a batch service on Ray."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that the command line starts without NumPy or scikit-learn.
+_HOMES = {
+    "ClusterError": "errors",
+    "InputError": "errors",
+    "QAOA": "classification.sampling",
+    "Tree": "tree",
+    "TreeClassifier": "estimator",
+    "Uniform": "classification.sampling",
+    "best_split": "classification",
+    "identify": "identification",
+    "load": "loading",
+    "q_tree": "tree",
+}
+
+__all__ = [
+    "QAOA",
+    "ClusterError",
+    "InputError",
+    "Tree",
+    "TreeClassifier",
+    "Uniform",
+    "best_split",
+    "identify",
+    "load",
+    "q_tree",
+]
+
+if TYPE_CHECKING:
+    from distdt.classification import best_split
+    from distdt.classification.sampling import QAOA, Uniform
+    from distdt.errors import ClusterError, InputError
+    from distdt.estimator import TreeClassifier
+    from distdt.identification import identify
+    from distdt.loading import load
+    from distdt.tree import Tree, q_tree
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'distdt' has no attribute {name!r}")
+    return getattr(import_module(f"distdt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from distdt.cli.main import main
+
+main()

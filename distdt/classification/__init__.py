@@ -1,0 +1,1 @@
+"""Classification trees: split rules, the grower, pruning and prediction."""

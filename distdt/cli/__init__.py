@@ -1,0 +1,1 @@
+"""The `distdt` command: one module for each subcommand."""

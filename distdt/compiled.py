@@ -1,0 +1,164 @@
+"""How distdt compiles with Numba: kernels release the GIL and are cached by content.
+
+A *kernel* may be called from Python. A *subroutine* may be called only from compiled code, which
+makes it much quicker to compile.
+
+Numba's own cache is tied to a file's path and misses edits to a callee in another file. Every Ray
+job unpacks the package to a new path, so ours is keyed by source text instead.
+"""
+
+import functools
+import hashlib
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import caching
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(
+    *, allocates: bool = True, inline: bool = False, fastmath: bool | set[str] = False
+) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Any = None,
+    /,
+    *,
+    allocates: bool = True,
+    inline: bool = False,
+    fastmath: bool | set[str] = False,
+) -> Any:
+    """Compile a function on first call.
+
+    `allocates=False` drops reference counting, which otherwise dominates short calls with array
+    arguments. Such a kernel may neither create nor return an array.
+    """
+
+    def decorate(function: Any) -> Any:
+        dispatcher = _jit(function, _nrt=allocates, forceinline=inline, fastmath=fastmath)
+        if not numba.config.DISABLE_JIT:
+            dispatcher._cache = _ContentCache(function)
+        return dispatcher
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def subroutine(function: Function, /) -> Function: ...
+@overload
+def subroutine(*, inline: bool = False) -> Callable[[Function], Function]: ...
+def subroutine(function: Any = None, /, *, inline: bool = False) -> Any:
+    """Compile a function that allocates nothing and that Python never calls."""
+    decorate = functools.partial(_jit, _nrt=False, forceinline=inline, no_cpython_wrapper=True)
+    return decorate if function is None else decorate(function)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Ray's arrays are read-only, and Numba compiles those separately."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits in an integer, as int64. For compiled code."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.cast(builder, builder.ctpop(arguments[0]), word, numba.int64)
+
+    return numba.int64(word), generate
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """The place of an integer's lowest set bit, as int64. For compiled code."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero_is_undefined = context.get_constant(numba.boolean, False)
+        zeros = builder.cttz(arguments[0], zero_is_undefined)
+        return context.cast(builder, zeros, word, numba.int64)
+
+    return numba.int64(word), generate
+
+
+def _jit(function: Any, **options: Any) -> Any:
+    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+
+
+@functools.cache
+def _source_digest(module_name: str) -> str:
+    """A hash of a module, its constants, and the modules whose compiled code it can call."""
+    module = sys.modules[module_name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for name, value in vars(module).items():
+        if isinstance(value, numba.core.dispatcher.Dispatcher | numba.core.extending._Intrinsic):
+            if value.__module__ != module_name:
+                digest.update(_source_digest(value.__module__).encode())
+        elif name.isupper() and isinstance(value, int | float | np.generic):
+            digest.update(repr(value).encode())
+    return digest.hexdigest()[:16]
+
+
+class _ContentLocator(caching._CacheLocator):
+    def __init__(self, function: Any) -> None:
+        self._module = function.__module__
+        self._digest = _source_digest(self._module)
+
+    @classmethod
+    def from_function(cls, function: Any, _: str) -> "_ContentLocator":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return str(_cache_folder() / f"{self._module}-{self._digest}")
+
+    def get_source_stamp(self) -> str:
+        return self._digest
+
+    def get_disambiguator(self) -> str:
+        return numba.__version__
+
+
+class _ContentCacheImpl(caching.CompileResultCacheImpl):
+    _locator_classes = (_ContentLocator,)
+
+
+class _ContentCache(caching.FunctionCache):
+    _impl_class = _ContentCacheImpl
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        from filelock import FileLock
+
+        # Unlocked, two workers could file different signatures under one name. With nowhere to
+        # write, the kernel still runs.
+        with suppress(OSError):
+            self._impl.locator.ensure_cache_path()
+            with FileLock(Path(self.cache_path) / "lock"):
+                super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("distdt") / "kernels")
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling kernels for this machine; later runs reuse them.")

@@ -1,0 +1,1 @@
+"""Tables: files to Arrow, and Arrow to a schema and integer codes."""

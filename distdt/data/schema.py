@@ -1,0 +1,81 @@
+"""What a tree knows about the columns that it was grown on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+
+class Kind(IntEnum):
+    REAL = 0
+    CATEGORICAL = 1
+    DATE = 2  # split like a real, on seconds since 1970-01-01 UTC
+
+
+CATEGORIES = pa.list_(pa.string())
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """Names, kinds and categories, stored by column: an instance can have millions of tests.
+
+    A category's *code* is its place in its column's list. Categories are text whatever their type
+    was, so 7, 7.0 and "7" match at prediction. A null, always last, stands for a missing cell.
+    """
+
+    names: pa.StringArray
+    kinds: np.ndarray  # uint8 Kind
+    categories: pa.ListArray  # of strings; an empty list for a real or a date
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str], kinds: Sequence[int], categories: Sequence[Sequence[str | None]]
+    ) -> Self:
+        return cls(
+            pa.array(names, pa.string()),
+            np.array(kinds, np.uint8),
+            pa.array(categories, CATEGORIES),
+        )
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def name(self, column: int) -> str:
+        return self.names[column].as_py()
+
+    def values(self, column: int) -> pa.StringArray:
+        """The column's categories, in code order."""
+        return self.categories[column].values
+
+    def category_text(self, columns: np.ndarray, codes: np.ndarray) -> pa.StringArray:
+        """The category for each pair of column and code."""
+        return self.categories.values.take(self.categories.offsets.to_numpy()[columns] + codes)
+
+    def to_table(self) -> pa.Table:
+        kinds = pa.array([kind.name.lower() for kind in Kind]).take(self.kinds)
+        return pa.table({"name": self.names, "kind": kinds, "categories": self.categories})
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> Self:
+        import pyarrow.compute as pc
+
+        kinds = pc.index_in(table["kind"], pa.array([kind.name.lower() for kind in Kind]))
+        return cls(
+            table["name"].combine_chunks(),
+            kinds.to_numpy().astype(np.uint8),
+            table["categories"].cast(CATEGORIES).combine_chunks(),
+        )
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return self.to_table().to_pylist()
+
+    @classmethod
+    def from_json(cls, columns: list[dict[str, Any]]) -> Self:
+        return cls.of(
+            [column["name"] for column in columns],
+            [Kind[column["kind"].upper()] for column in columns],
+            [column["categories"] for column in columns],
+        )

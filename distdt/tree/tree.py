@@ -1,0 +1,114 @@
+"""A finished tree, free of training state.
+
+A *feature* is the column that a node tests. A real feature has two children, and `x < threshold`
+goes to the first. A categorical feature has two or more, each listing the categories that lead
+to it. Anything else that arrives at a node follows its *default child*, the largest.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.data.schema import Schema
+from distdt.tree.ragged import Ragged
+from distdt.tree.shape import breadth_first, fill_depths, fill_largest_children
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """One entry for each node in each array, breadth first, so siblings are adjacent."""
+
+    schema: Schema
+    labels: pa.StringArray  # names of the classes, or of the items
+    feature: np.ndarray  # int32 column of the schema; -1 at a leaf
+    n_children: np.ndarray  # int32
+    threshold: np.ndarray  # float64; NaN unless the feature is real; inf parts missing from rest
+    takes_missing: np.ndarray  # bool: training rows that lacked the parent's real came here
+    categories: Ragged  # ascending codes of the parent's feature that lead here
+    n_rows: np.ndarray  # int64 rows, or items
+    label: np.ndarray  # int32 place in `labels`; -1 for none
+    score: np.ndarray  # float64 score of the split; NaN at a leaf
+    proven: np.ndarray  # bool: no better split exists at this node
+    class_counts: np.ndarray | None = None  # (nodes, classes) int32, in units of `weight_unit`
+    weight_unit: float = 1.0  # weights are whole multiples of this, so that sums are exact
+    items: Ragged | None = None  # identification: the places in `labels` of each leaf's items
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    def __repr__(self) -> str:
+        return f"<Tree: {len(self)} nodes, {self.n_leaves} leaves, depth {self.height}>"
+
+    @property
+    def is_leaf(self) -> np.ndarray:
+        return self.n_children == 0
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.is_leaf))
+
+    @property
+    def height(self) -> int:
+        return int(self.depth[-1])
+
+    @cached_property
+    def first_child(self) -> np.ndarray:
+        """int64; meaningless at a leaf."""
+        return 1 + np.cumsum(self.n_children, dtype=np.int64) - self.n_children
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """int64; -1 at the root."""
+        return np.concatenate(([-1], np.repeat(np.arange(len(self)), self.n_children)))
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        depth = np.empty(len(self), np.int32)
+        fill_depths(self.parent.copy(), depth)
+        return depth
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """int64 weight of each node's rows, in units of `weight_unit`."""
+        if self.class_counts is None:
+            return self.n_rows
+        return self.class_counts.sum(axis=1, dtype=np.int64)
+
+    @cached_property
+    def default_child(self) -> np.ndarray:
+        """int64: where a value goes that the node never saw; -1 at a leaf."""
+        largest = np.full(len(self), -1, np.int64)
+        fill_largest_children(self.parent.copy(), self.weight.copy(), largest)
+        return largest
+
+    def cut(self, is_cut: np.ndarray) -> "Tree":
+        """The tree with each marked node made a leaf."""
+        n_children = np.where(is_cut, 0, self.n_children)
+        kept = breadth_first(self.first_child, n_children)
+        is_cut = is_cut[kept]
+        return replace(
+            self,
+            feature=np.where(is_cut, -1, self.feature[kept]),
+            n_children=n_children[kept],
+            threshold=np.where(is_cut, np.nan, self.threshold[kept]),
+            takes_missing=self.takes_missing[kept],
+            categories=self.categories.take(kept),
+            n_rows=self.n_rows[kept],
+            label=self.label[kept],
+            score=np.where(is_cut, np.nan, self.score[kept]),
+            proven=self.proven[kept] | (is_cut & ~self.is_leaf[kept]),
+            class_counts=None if self.class_counts is None else self.class_counts[kept],
+            items=None if self.items is None else self.items.take(kept),
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each node, with the columns of tree.parquet."""
+        from distdt.tree.table import to_table
+
+        return to_table(self, embed_schema=False).to_pandas()
