@@ -1,0 +1,8 @@
+"""An ordered map over threads or Ray actors. It knows nothing of trees, and alone imports Ray."""
+
+from distdt.engine.base import Engine, Outcome
+from distdt.engine.opening import open_engine
+from distdt.engine.stashes import Stash, StashLost, stash
+from distdt.engine.threads import SERIAL
+
+__all__ = ["SERIAL", "Engine", "Outcome", "Stash", "StashLost", "open_engine", "stash"]

@@ -1,0 +1,170 @@
+"""The actors of a Ray engine, kept at strength as machines come and go.
+
+An actor has no state that matters, so Ray is never asked to restart one or to retry a call: its
+retries run out on a dead node, and its restarts can wait for ever. The pool replaces a lost actor
+with a new one, and the batch hands that actor's tasks to the others.
+"""
+
+import os
+import pickle
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray import cloudpickle
+
+from distdt.engine.base import attempt
+from distdt.engine.stashes import inside_actor
+from distdt.errors import ClusterError, InputError
+
+WAIT_VARIABLE = "DISTDT_WORKER_WAIT"
+DEFAULT_WAIT_SECONDS = 300  # with no worker at all; long enough for an autoscaler to boot a node
+
+_SETTLE_SECONDS = 30.0  # for the workers that have a free CPU, before the first map
+_SURVEY_SECONDS = 1.0  # between looks at the cluster's nodes
+_FAILED_STARTS = 3  # in a row, for each worker
+
+
+class Parcel:
+    """A value that Ray delivers, unwrapped, as an ordinary copy.
+
+    Ray would make each array in it read-only, and Numba would compile every kernel again for that.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickled during Ray's own pass, which is what lets it count references to stashes.
+        return pickle.loads, (pickle.PickleBuffer(cloudpickle.dumps(self._value, protocol=5)),)
+
+
+class _Actor:
+    def node(self) -> str:
+        return str(ray.get_runtime_context().get_node_id())
+
+    def run(self, function: Callable[..., Any], task: Any, *shared: Any) -> Parcel:
+        inside_actor.set(True)
+        outcome = attempt(function, *shared, task)
+        if outcome.error is not None:
+            frames = "".join(traceback.format_tb(outcome.error.__traceback__))
+            outcome.error.add_note(f"On a Ray worker:\n{frames}")
+        return Parcel(outcome)
+
+
+@dataclass(eq=False)
+class Worker:
+    actor: Any
+    roll_call: Any  # a reference to its answer; it takes no new task until that has come
+    node: str | None = None  # None until it has started
+    joined: float = 0.0
+
+
+class Pool:
+    def __init__(self, wanted: int | None) -> None:
+        """wanted: how many workers; None for one on each CPU that the cluster has at the time."""
+        self.patience = _patience()
+        self.workers: list[Worker] = []
+        self.node_memory: dict[str, int] = {}  # bytes, for each live node that has a CPU
+        self._wanted = wanted
+        self._actor_class = ray.remote(num_cpus=1)(_Actor)
+        self._failed_starts = 0
+        self._surveyed = -_SURVEY_SECONDS
+        self._free_cpus = int(ray.available_resources().get("CPU", 0))
+        self._settle_by = time.monotonic() + min(_SETTLE_SECONDS, self.patience)
+        self._survey()
+
+    @property
+    def started(self) -> list[Worker]:
+        return [worker for worker in self.workers if worker.node is not None]
+
+    def settle(self) -> None:
+        """Let the first workers start, or the earliest would be given every key."""
+        while (
+            len(self.started) < min(self._free_cpus, len(self.workers))
+            and time.monotonic() < self._settle_by
+        ):
+            self.wait([])
+        self._free_cpus = 0
+        self.wait([], timeout=0)
+
+    def wait(self, calls: Iterable[Any], timeout: float = _SURVEY_SECONDS) -> Any:
+        """Wait for a call to end, and return it; or None after any change in the pool."""
+        self._survey()
+        asked = {w.roll_call: w for w in self.workers if w.roll_call is not None}
+        ready, _ = ray.wait([*asked, *calls], timeout=timeout)
+        if not ready:
+            return None
+        if ready[0] not in asked:
+            return ready[0]
+        self._hear(asked[ready[0]])
+        return None
+
+    def dismiss(self, worker: Worker) -> None:
+        if worker not in self.workers:
+            return
+        self.workers.remove(worker)
+        ray.kill(worker.actor)
+        self._surveyed = -_SURVEY_SECONDS
+        # If the node is gone, a task sent to each of its actors in turn would use up its tries.
+        for other in self.started:
+            if other.node == worker.node and other.roll_call is None:
+                other.roll_call = other.actor.node.remote()
+
+    def close(self) -> None:
+        for worker in self.workers:
+            ray.kill(worker.actor)
+        self.workers.clear()
+
+    def _hear(self, worker: Worker) -> None:
+        try:
+            node = ray.get(worker.roll_call)
+        except ray.exceptions.RayError as error:
+            self.dismiss(worker)
+            self._failed_starts += worker.node is None
+            if self._failed_starts >= _FAILED_STARTS * (len(self.workers) + 1):
+                raise ClusterError(
+                    f"Ray cannot start distdt's workers: {_last_line(error)}"
+                ) from error
+            return
+        worker.roll_call = None
+        if worker.node is None:
+            worker.node, worker.joined = node, time.monotonic()
+            self._failed_starts = 0
+            if node not in self.node_memory:
+                self._surveyed = -_SURVEY_SECONDS
+                self._survey()
+
+    def _survey(self) -> None:
+        """Ask for the missing workers. One that has to wait is the autoscaler's cue."""
+        if time.monotonic() - self._surveyed < _SURVEY_SECONDS:
+            return
+        self._surveyed = time.monotonic()
+        nodes = {
+            node["NodeID"]: node["Resources"]
+            for node in ray.nodes()
+            if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
+        }
+        self.node_memory = {node: int(has.get("memory", 0)) for node, has in nodes.items()}
+        wanted = self._wanted or max(1, sum(int(has["CPU"]) for has in nodes.values()))
+        while len(self.workers) < wanted:
+            actor = self._actor_class.options(scheduling_strategy="SPREAD").remote()
+            self.workers.append(Worker(actor, actor.node.remote()))
+        waiting = [worker for worker in self.workers if worker.node is None]
+        for worker in waiting[: len(self.workers) - wanted]:  # the cluster has shrunk
+            self.dismiss(worker)
+
+
+def _last_line(error: Exception) -> str:
+    """The cause that ends one of Ray's long reports."""
+    return str(error).strip().rpartition("\n")[2]
+
+
+def _patience() -> float:
+    text = os.environ.get(WAIT_VARIABLE, str(DEFAULT_WAIT_SECONDS))
+    if not text.isdecimal() or int(text) == 0:
+        raise InputError(f"{WAIT_VARIABLE} must be a whole number of seconds from 1, not {text!r}.")
+    return int(text)

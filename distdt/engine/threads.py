@@ -1,0 +1,75 @@
+"""Engines inside this process: the calling thread alone, or a pool of threads."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any
+
+from distdt.engine.base import Batch, Engine, Outcome, PooledEngine, Work, attempt
+
+
+class SerialEngine(Engine):
+    """Runs each task in the calling thread, when its result is asked for."""
+
+    shares_memory = True
+
+    @property
+    def workers(self) -> int:
+        return 1
+
+    def _run(
+        self, work: Work, tasks: Iterable[Any], *, ordered: bool
+    ) -> Generator[tuple[int, Outcome[Any]], None, None]:
+        for index, task in enumerate(tasks):
+            yield index, attempt(work.function, *work.shared, task)
+
+
+SERIAL = SerialEngine()
+
+
+class ThreadEngine(PooledEngine):
+    """Runs tasks on threads, which is parallel as far as they are `nogil` kernels."""
+
+    shares_memory = True
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._executor = ThreadPoolExecutor(workers, thread_name_prefix="distdt")
+
+    @property
+    def workers(self) -> int:
+        return self._workers
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+    def _batch(self, work: Work) -> Batch:
+        limit = 2 * self._workers  # one running and one queued, so that no thread waits for us
+        if work.memory:
+            import psutil
+
+            fitting = max(1, psutil.virtual_memory().available // work.memory)
+            if fitting < self._workers:
+                limit = fitting
+        return _ThreadBatch(self._executor, work, limit)
+
+
+class _ThreadBatch:
+    def __init__(self, executor: ThreadPoolExecutor, work: Work, limit: int) -> None:
+        self._submit = partial(executor.submit, attempt, work.function, *work.shared)
+        self._limit = limit
+        self._indexes: dict[Future[Outcome[Any]], int] = {}
+
+    def has_room(self) -> bool:
+        return len(self._indexes) < self._limit
+
+    def add(self, index: int, task: Any) -> None:
+        self._indexes[self._submit(task)] = index
+
+    def take(self) -> tuple[int, Outcome[Any]]:
+        future = wait(self._indexes, return_when=FIRST_COMPLETED).done.pop()
+        return self._indexes.pop(future), future.result()
+
+    def close(self) -> None:
+        # Running tasks may write the caller's arrays, so they must not outlive the map.
+        wait([future for future in self._indexes if not future.cancel()])

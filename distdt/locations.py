@@ -1,0 +1,63 @@
+"""Where files are: local paths and URIs, and what they mean inside a Ray job."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from distdt.errors import InputError
+
+if TYPE_CHECKING:
+    from pyarrow.fs import FileSystem
+
+Location = str | os.PathLike[str]
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_CREDENTIALS = re.compile(r"(?<=://)[^/@:]*:[^@]*@")
+
+
+def is_uri(location: Location) -> bool:
+    return _SCHEME.match(os.fspath(location)) is not None
+
+
+def resolve(location: Location) -> tuple[FileSystem, str]:
+    """The file system that holds a local path or URI, and the absolute path within it."""
+    import pyarrow as pa
+    from pyarrow import fs
+
+    text = os.fspath(location)
+    if not text:
+        raise InputError("The path is empty.")
+    if not is_uri(text):
+        return fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(text))
+    try:
+        filesystem, path = fs.FileSystem.from_uri(text)
+    except (pa.ArrowException, OSError, ImportError, ValueError) as error:
+        raise InputError(f"Cannot open {shown(text)}: {shown(str(error))}") from None
+    return filesystem, path.rstrip("/")
+
+
+def shown(location: Location) -> str:
+    """A location as it may be printed or stored: without a key and secret written into it."""
+    return _CREDENTIALS.sub("", os.fspath(location))
+
+
+def inside_ray_job() -> bool:
+    """Whether this process is the driver of a `ray job submit`."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def is_relative(location: Location) -> bool:
+    return not is_uri(location) and not os.path.isabs(os.path.expanduser(location))
+
+
+def missing(location: Location) -> InputError:
+    """The error to raise for an input that does not exist."""
+    message = f"{shown(location)} does not exist."
+    if inside_ray_job() and is_relative(location):
+        message += (
+            " `ray job submit` uploads only the working directory, without what .gitignore names."
+            " Give an absolute path or a URI that the cluster can read."
+        )
+    return InputError(message)

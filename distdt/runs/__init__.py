@@ -1,0 +1,8 @@
+"""Runs: folders of Parquet files and a manifest, written safely and checked when read."""
+
+from distdt.runs.checkpoint import Checkpoint
+from distdt.runs.files import tree_files
+from distdt.runs.reader import Run, open_run
+from distdt.runs.writer import RunWriter
+
+__all__ = ["Checkpoint", "Run", "RunWriter", "open_run", "tree_files"]

@@ -1,0 +1,75 @@
+"""The names of a run's files, and tables and trees as the bytes of those files."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distdt.data.schema import Schema
+from distdt.tree import Tree
+from distdt.tree.table import from_table, to_table
+
+# A wider schema gets a file of its own: Parquet metadata is parsed whole, and is not compressed.
+MAX_EMBEDDED_COLUMNS = 10_000
+
+_SUFFIX = ".parquet"
+_TREES = "trees/"
+
+
+def table_file(name: str) -> str:
+    return name if name.endswith(_SUFFIX) else name + _SUFFIX
+
+
+def tree_file(name: str | None) -> str:
+    return "tree.parquet" if name is None else f"{_TREES}{_escaped(name)}{_SUFFIX}"
+
+
+def schema_file(name: str | None) -> str:
+    return "schema.parquet" if name is None else f"schemas/{_escaped(name)}{_SUFFIX}"
+
+
+def tree_names(files: Iterable[str]) -> list[str]:
+    stems = (file[len(_TREES) : -len(_SUFFIX)] for file in files if file.startswith(_TREES))
+    return [unquote(stem) for stem in stems]
+
+
+def _escaped(name: str) -> str:
+    return quote(name, safe="=,+ ")
+
+
+def table_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    # A dictionary pays for repeated text, and only costs time on node numbers and scores.
+    text = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=text, write_page_checksum=True)
+    return bytes(sink.getvalue())
+
+
+def table_from_bytes(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read()
+
+
+def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
+    """A column for every key in any row, null where a row lacks it."""
+    rows = list(rows)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return pa.table({name: [row.get(name) for row in rows] for name in names})
+
+
+def tree_files(tree: Tree, name: str | None = None) -> dict[str, bytes]:
+    """The content of each file that stores a tree."""
+    embed = len(tree.schema) <= MAX_EMBEDDED_COLUMNS
+    files = {tree_file(name): table_bytes(to_table(tree, embed_schema=embed))}
+    if not embed:
+        files[schema_file(name)] = table_bytes(tree.schema.to_table())
+    return files
+
+
+def tree_from_files(read: Callable[[str], bytes | None], name: str | None = None) -> Tree:
+    """The inverse of `tree_files`. `read` gives a file's content, or None if there is none."""
+    nodes, columns = read(tree_file(name)), read(schema_file(name))
+    assert nodes is not None
+    schema = None if columns is None else Schema.from_table(table_from_bytes(columns))
+    return from_table(table_from_bytes(nodes), schema)

@@ -1,0 +1,98 @@
+"""Reading a run. Every file is checked against run.json before it is parsed."""
+
+import builtins
+from functools import cached_property
+
+import pyarrow as pa
+
+from distdt.errors import InputError
+from distdt.locations import Location, missing
+from distdt.runs import files
+from distdt.runs.folder import WORK, Folder
+from distdt.runs.manifest import MANIFEST, Manifest, checksum
+from distdt.runs.publishing import set_aside
+from distdt.tree import Tree
+
+_NAMES_LISTED = 8
+
+
+class Run:
+    """A finished run. Its files are read when they are asked for."""
+
+    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+        self._folder = folder
+        self._manifest = manifest
+        self.location = str(folder)
+        self.kind = manifest.kind
+        self.options = manifest.options
+        self.fingerprint = manifest.fingerprint
+        self.details = manifest.details
+        self.versions = manifest.versions
+        self.file_names = list(manifest.files)
+        self.tree_names = files.tree_names(manifest.files)  # the unnamed tree is not among them
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.kind} at {self.location}>"
+
+    def has(self, name: str) -> bool:
+        """Whether the run holds a file or a table of this name."""
+        return name in self._manifest.files or files.table_file(name) in self._manifest.files
+
+    def tree(self, name: str | None = None) -> Tree:
+        """The named tree; without a name, the run's only or main one."""
+        if name is None and not self.has(files.tree_file(None)) and len(self.tree_names) == 1:
+            name = self.tree_names[0]
+        if not self.has(files.tree_file(name)):
+            raise self._no_such_tree(name)
+        return files.tree_from_files(
+            lambda file: self.bytes(file) if self.has(file) else None, name
+        )
+
+    def table(self, name: str) -> pa.Table:
+        return files.table_from_bytes(self.bytes(files.table_file(name)))
+
+    @cached_property
+    def metrics(self) -> pa.Table:
+        return self.table("metrics")
+
+    def bytes(self, name: str) -> builtins.bytes:
+        if name not in self._manifest.files:
+            raise InputError(f"The run at {self.location} has no {name}.")
+        folder = self._folder
+        with folder.explaining("read"):
+            # An overwrite that is under way, or was killed, has set the file aside.
+            for place in (name, set_aside(self._manifest.id, name)):
+                content = folder.read(place)
+                if content is not None and checksum(content) == self._manifest.files[name]:
+                    return content
+            if Manifest.read(folder) != self._manifest:
+                raise InputError(f"The run at {folder} was replaced while it was being read.")
+            fault = "does not match its checksum" if folder.exists(name) else "is missing"
+        raise InputError(f"The run at {folder} is damaged: {name} {fault}.")
+
+    def _no_such_tree(self, name: str | None) -> InputError:
+        names = self.tree_names
+        listed = ", ".join(names[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
+        if name is not None:
+            fault = f"has no tree named {name!r}" + (f"; it has {listed}" if names else "")
+        elif names:
+            fault = f"has {len(names)} trees; choose one with --tree: {listed}"
+        else:
+            fault = "has no tree"
+        return InputError(f"The run at {self.location} {fault}.")
+
+
+def open_run(location: Location) -> Run:
+    folder = Folder(location)
+    with folder.explaining("read"):
+        manifest = Manifest.read(folder)
+        if manifest is not None:
+            return Run(folder, manifest)
+        if folder.exists(WORK):
+            raise InputError(
+                f"The run at {folder} is unfinished. If its job has stopped, the same command "
+                "resumes it."
+            )
+        if not folder.exists():
+            raise missing(location)
+    raise InputError(f"{folder} is not a run, which is a folder with a {MANIFEST}.")

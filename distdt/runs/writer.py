@@ -1,0 +1,140 @@
+"""Writing a run: claim the folder, stage the files, and publish them if all went well."""
+
+import platform
+import secrets
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
+
+import pyarrow as pa
+
+from distdt import __version__
+from distdt.errors import InputError
+from distdt.locations import Location, inside_ray_job, is_relative, shown
+from distdt.runs import files, publishing
+from distdt.runs.checkpoint import CHECKPOINTS, Checkpoint
+from distdt.runs.folder import WORK, Folder
+from distdt.runs.locking import exclusive
+from distdt.runs.manifest import Manifest, checksum, digest, is_valid_name
+from distdt.tree import Tree
+
+_RECORDED_LIBRARIES = ("numpy", "numba", "pyarrow", "ray", "qiskit", "qiskit_aer")
+
+
+class RunWriter:
+    """A context manager. Entering refuses an unusable location; a clean exit publishes the run.
+
+    Enter it before the work, so that a refusal costs nothing. `options` and `fingerprint` (of the
+    input) may be set later, up to the first use of `checkpoint`; `details` at any time.
+    """
+
+    def __init__(
+        self,
+        location: Location,
+        *,
+        kind: str,
+        options: Mapping[str, Any] | None = None,
+        fingerprint: str = "",
+        overwrite: bool = False,
+    ) -> None:
+        if inside_ray_job() and is_relative(location):
+            raise InputError(
+                f"Inside a Ray job, {shown(location)} would be written to Ray's temporary copy of "
+                "the working directory, and lost. Give an absolute path or a URI."
+            )
+        self.kind = kind
+        self.options = dict(options or {})
+        self.fingerprint = fingerprint
+        self.details: dict[str, Any] = {}
+        self.keep_checkpoint = False  # even though the run is published
+        self._overwrite = overwrite
+        self._folder = Folder(location)
+        self._id = secrets.token_hex(8)
+        self._checksums: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        folder = self._folder
+        with folder.explaining("write"), ExitStack() as claim:
+            if folder.info().is_file:
+                raise InputError(f"{folder} is a file, and a run needs a folder.")
+            self._check_replaceable(Manifest.read(folder))  # before anything is touched
+            if not folder.exists():
+                claim.callback(folder.remove_if_empty)
+            claim.callback(folder.remove_if_empty, WORK)
+            self._confirm_claim = claim.enter_context(exclusive(folder))
+            self._earlier = publishing.restore(folder)
+            self._check_replaceable(self._earlier)  # a rival may just have finished
+            for name in (files.tree_file(None), files.table_file("metrics")):
+                publishing.check_not_foreign(folder, name, self._earlier)
+            self._claim = claim.pop_all()
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        folder = self._folder
+        with folder.explaining("write"), self._claim:
+            try:
+                if error_type is None:
+                    self._confirm_claim()
+                    publishing.publish(folder, self._manifest(), self._earlier)
+                    if not self.keep_checkpoint:
+                        folder.remove_folder(CHECKPOINTS)
+            finally:
+                with suppress(OSError, InputError):  # readers cope, and the next writer retries
+                    self._confirm_claim()
+                    publishing.restore(folder)
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        identity = digest([__version__, self.kind, self._stored_options(), self.fingerprint])
+        return Checkpoint(self._folder, identity[:32])
+
+    def write_tree(self, tree: Tree, name: str | None = None) -> None:
+        """Store the run's one tree, or one of several under its name."""
+        for file, content in files.tree_files(tree, name).items():
+            self.write_bytes(file, content)
+
+    def write_table(self, name: str, table: pa.Table) -> None:
+        self.write_bytes(files.table_file(name), files.table_bytes(table))
+
+    def write_metrics(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        self.write_table("metrics", files.table_from_rows(rows))
+
+    def write_bytes(self, name: str, content: bytes) -> None:
+        if not is_valid_name(name):
+            raise InputError(f"A run cannot hold a file named {name!r}.")
+        with self._folder.explaining("write"):
+            self._folder.write(publishing.staged(self._id, name), content)
+        self._checksums[name] = checksum(content)
+
+    def _check_replaceable(self, earlier: Manifest | None) -> None:
+        if earlier is not None and not self._overwrite:
+            raise InputError(
+                f"{self._folder} already holds a finished run. To replace it, pass --overwrite "
+                "(overwrite=True in Python)."
+            )
+
+    def _stored_options(self) -> dict[str, Any]:
+        return {
+            name: shown(value) if isinstance(value, str) else value
+            for name, value in self.options.items()
+        }
+
+    def _manifest(self) -> Manifest:
+        loaded = filter(sys.modules.__contains__, _RECORDED_LIBRARIES)
+        return Manifest(
+            id=self._id,
+            kind=self.kind,
+            finished=datetime.now(UTC).isoformat(timespec="seconds"),
+            options=self._stored_options(),
+            fingerprint=self.fingerprint,
+            details=self.details,
+            versions={
+                "distdt": __version__,
+                "python": platform.python_version(),
+                **{name: sys.modules[name].__version__ for name in loaded},
+            },
+            files=self._checksums,
+        )
