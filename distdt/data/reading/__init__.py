@@ -1,0 +1,11 @@
+"""The one reader of users' tables: CSV, TSV, Parquet, Excel and ARFF.
+
+A file becomes named *cells* (`files`, one module a format, `layout`), and each column of text
+then becomes numbers, dates or categories (`inference`, `numbers`, `dates`, `categories`).
+"""
+
+from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.summary import ColumnSummary
+from distdt.data.reading.table import Reading, read_cells, read_table
+
+__all__ = ["ColumnSummary", "ReadOptions", "Reading", "read_cells", "read_table"]

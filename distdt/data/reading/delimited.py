@@ -1,0 +1,161 @@
+"""CSV and its relatives. Python's `csv` looks at the first rows; Arrow parses the file."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from distdt.data.reading.layout import HEAD_ROWS, Cells, counted, find_header, name_cells
+from distdt.data.reading.names import folded
+from distdt.data.reading.options import ReadOptions
+from distdt.errors import InputError
+
+# In order of preference: cells often hold commas, and seldom the others.
+_SEPARATORS = "\t;|,"
+_ROWS_PER_BLOCK = 4096
+_BLOCK_BYTES = (1 << 20, 1 << 28)
+
+
+def decode(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not a known text encoding.") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"The file is not {encoding} text ({error}). "
+            "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
+        ) from None
+
+
+def read_delimited(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cells:
+    if not (options.encoding == "utf-8" and data.isascii()):
+        data = decode(data, options.encoding).encode()
+    try:
+        return _read_utf8(data, options, wanted)
+    except csv.Error as error:
+        raise InputError(f"The file is not valid CSV ({error}). Is a quote left open?") from None
+
+
+def _read_utf8(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cells:
+    head = list(islice(_lines(data), HEAD_ROWS))
+    if head and "\0" in head[0]:
+        raise InputError(
+            "The file is not UTF-8 text. Name its encoding, such as --encoding utf-16."
+        )
+    separator = options.separator or max(_SEPARATORS, key=lambda one: _fit(head, one))
+    if separator == " " or any(f'{separator} "' in line for line in head):
+        data = _without_padding(data, separator)
+        head = list(islice(_lines(data), HEAD_ROWS))
+
+    reader = csv.reader(head, delimiter=separator)
+    rows, lines_read = [], []
+    for row in reader:
+        rows.append(row)
+        lines_read.append(reader.line_num)
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError("The file is empty.")
+
+    header, start, skipped_lines = None, 0, 0
+    if options.header is not False:
+        start = find_header(rows, wanted) + 1
+        header, skipped_lines = rows[start - 1], lines_read[start - 1]
+    width = _usual_width(rows[max(start - 1, 0) :])[0]
+    offset = sum(len(line.encode()) for line in head[:skipped_lines])
+    columns = _parse(data, offset, separator, width, max(map(len, head)))
+    if header is not None and any(name.strip() for name in header[width:]) and len(columns[0]):
+        raise InputError(
+            f"The header has {len(header)} names but the rows have {counted(width, 'cell')}."
+        )
+    cells = name_cells(
+        columns,
+        header,
+        titles=rows[: max(start - 1, 0)],
+        header_is_certain=bool(options.header) or not wanted.isdisjoint(map(folded, header or ())),
+    )
+    cells.decimal = None if separator == ";" else "."
+    return cells
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _fit(head: list[str], separator: str) -> tuple[bool, int]:
+    if not any(separator in line for line in head):
+        return False, 0
+    width, n_rows = _usual_width(list(csv.reader(head, delimiter=separator, skipinitialspace=True)))
+    return width > 1, n_rows if width > 1 else 0
+
+
+def _without_padding(data: bytes, separator: str) -> bytes:
+    """Arrow takes a quote as such only straight after the separator."""
+    text = io.StringIO()
+    rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _parse(
+    data: bytes, offset: int, separator: str, width: int, line_length: int
+) -> list[pa.ChunkedArray]:
+    if offset == len(data):
+        return [pa.chunked_array([], pa.string())] * width
+    has_quotes = b'"' in data
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def skip_if_empty(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.replace(separator, "").strip():
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    def parse(*, careful: bool) -> list[pa.ChunkedArray]:
+        smallest, largest = _BLOCK_BYTES
+        block_size = largest if careful else line_length * _ROWS_PER_BLOCK
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data).slice(offset)),
+            pyarrow.csv.ReadOptions(
+                column_names=[str(position) for position in range(width)],
+                block_size=min(max(block_size, smallest), largest),
+                use_threads=not careful,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=has_quotes,
+                invalid_row_handler=skip_if_empty if careful else None,
+            ),
+            pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+        ).columns
+
+    try:
+        columns = parse(careful=False)
+    except pa.ArrowInvalid:
+        try:
+            columns = parse(careful=True)
+        except pa.ArrowInvalid:
+            if not ragged:
+                raise
+            row = ragged[0]
+            raise InputError(
+                f"Data row {row.number:,} has {counted(row.actual_columns, 'cell')} where the "
+                f"others have {width}: {row.text[:80]!r}. Mend or remove that row."
+            ) from None
+    if has_quotes and len(columns[-1]):
+        _refuse_open_quote(data, columns[-1][-1].as_py())
+    return columns
+
+
+def _refuse_open_quote(data: bytes, last_cell: str) -> None:
+    """Arrow lets an unclosed quote in the last column swallow the rest of the file."""
+    if "\n" in last_cell.strip() and data.endswith(last_cell.replace('"', '""').encode()):
+        raise InputError(f"The quote before {last_cell.splitlines()[0][:40]!r} is never closed.")

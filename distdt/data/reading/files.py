@@ -1,0 +1,80 @@
+"""From a location to named cells: opening, unpacking, and choosing the format by suffix."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+from pyarrow.fs import FileSystem, FileType
+
+from distdt.data.reading.delimited import read_delimited
+from distdt.data.reading.layout import Cells, refuse_repeats
+from distdt.data.reading.options import ReadOptions
+from distdt.errors import InputError
+from distdt.locations import Location, missing, resolve, shown
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
+ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_UNREADABLE = (OSError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+
+
+def read_file(location: Location, options: ReadOptions, wanted: frozenset[str]) -> Cells:
+    """`wanted` holds folded names that the header is expected to contain."""
+    filesystem, path = resolve(location)
+    name = PurePosixPath(path.lower())
+    try:
+        if name.suffix in PARQUET_SUFFIXES or _is_folder(filesystem, path):
+            return _read_parquet(filesystem, path)
+        with filesystem.open_input_stream(path, ARROW_CODECS.get(name.suffix)) as stream:
+            data, suffix = _unpack(stream.read(), name)
+        if suffix in _WORKBOOK_SUFFIXES:
+            from distdt.data.reading.excel import read_excel
+
+            return read_excel(data, options, wanted)
+        if suffix == ".arff":
+            from distdt.data.reading.arff import read_arff
+
+            return read_arff(data, options)
+        return read_delimited(data, options, wanted)
+    except FileNotFoundError:
+        raise missing(location) from None
+    except _UNREADABLE as error:
+        raise InputError(f"Cannot read {shown(location)}: {error}") from None
+
+
+def _is_folder(filesystem: FileSystem, path: str) -> bool:
+    return filesystem.get_file_info(path).type == FileType.Directory
+
+
+def _unpack(data: bytes, name: PurePosixPath) -> tuple[bytes, str]:
+    """The bytes inside any archive that Arrow has not opened already, and their suffix."""
+    if name.suffix == ".zip":
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
+        if len(members) != 1:
+            raise InputError(f"The archive holds {len(members)} files, not one. Unpack it first.")
+        return archive.read(members[0]), PurePosixPath(members[0].lower()).suffix
+    if name.suffix == ".xz":
+        return lzma.decompress(data), name.with_suffix("").suffix
+    return data, (name.with_suffix("") if name.suffix in ARROW_CODECS else name).suffix
+
+
+def _read_parquet(filesystem: FileSystem, path: str) -> Cells:
+    import pyarrow.parquet as pq
+
+    if _is_folder(filesystem, path):
+        table = pq.read_table(path, filesystem=filesystem, page_checksum_verification=True)
+        if not table.num_columns:
+            raise InputError(f"{path} is a folder with no Parquet files in it.")
+    else:
+        with pq.ParquetFile(path, filesystem=filesystem, page_checksum_verification=True) as file:
+            table = file.read()
+    refuse_repeats(table.column_names)
+    # pandas stores a frame's index last; in every other format it comes first.
+    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = [name for name in stored if name in table.column_names]
+    table = table.select(index + [name for name in table.column_names if name not in index])
+    return Cells(table.replace_schema_metadata(), declared=True)

@@ -1,0 +1,144 @@
+"""Where the table lies in a sheet of text: its header, and the rows and columns around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distdt.data.reading.names import folded, listed, tidy
+from distdt.errors import InputError
+
+HEAD_ROWS = 100
+"""The header is looked for in this many rows."""
+
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?")
+
+
+@dataclass
+class Cells:
+    """A file's named columns, before any type is inferred."""
+
+    table: pa.Table
+    notes: list[str] = field(default_factory=list)
+    declared: bool = False
+    """Whether the file states its columns' types, so that text in it is just text."""
+    decimal: str | None = "."
+    """The decimal mark that this kind of file has when its numbers do not tell."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
+    """The index of the row that holds most of the `wanted` folded names, or else the first
+    that is more than half full. Whatever stands above it is a title."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    width = max(filled)
+    first = next(i for i, count in enumerate(filled) if 2 * count > width)
+    held = [wanted.intersection(map(folded, row)) if wanted else set() for row in rows]
+    rows_holding = Counter(name for names in held for name in names)
+    candidates = [
+        i
+        for i, names in enumerate(held)
+        # A name that keeps coming up below a full row is a value, not a column's name.
+        if filled[i] >= min(2, width) and any(i <= first or rows_holding[n] == 1 for n in names)
+    ]
+    return max(
+        candidates,
+        key=lambda i: (len(held[i]), min(filled[i], width - 1), len(rows[i]) >= width),
+        default=first,
+    )
+
+
+def name_cells(
+    columns: Sequence[pa.ChunkedArray],
+    header: Sequence[str] | None,
+    *,
+    titles: Sequence[Sequence[str]],
+    header_is_certain: bool,
+) -> Cells:
+    """Name text columns by their header, and clear away what a spreadsheet leaves around them."""
+    names = [tidy(name) for name in header or ()]
+    if not header_is_certain:
+        _refuse_data_as_header(names)
+    notes = []
+    if n_titles := sum(any(cell.strip() for cell in row) for row in titles):
+        notes.append(f"Skipped {counted(n_titles, 'row')} above the header.")
+
+    named: list[tuple[str, pa.ChunkedArray]] = []
+    for position, column in enumerate(columns):
+        name = names[position] if position < len(names) else ""
+        if not name and _is_blank(column).all():
+            continue
+        if header is not None and position >= len(names):
+            raise InputError(
+                f"The header has {counted(len(names), 'name')} but the rows have "
+                f"{len(columns)} cells. Name every column, or check --separator."
+            )
+        named.append((name or placeholder(position), column))
+    refuse_repeats([name for name, _ in named])
+    table = _without_empty_rows(pa.table(dict(named)), notes)
+    return Cells(_without_totals(table, notes), notes)
+
+
+def placeholder(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def refuse_repeats(names: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"The header repeats {listed(repeated)}. Give each column its own name or, "
+            "if the first row is data, pass --no-header."
+        )
+
+
+def _refuse_data_as_header(names: Sequence[str]) -> None:
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    if not numbers:
+        return
+    start = int(numbers[0]) if numbers[0].isdecimal() else 0
+    counts_up = numbers == [str(start + i) for i in range(max(3, len(numbers)))]
+    if not counts_up:
+        raise InputError(
+            f"The first row holds the number {numbers[0]}, so it may be data. "
+            "Pass --no-header if it is, or --header if it names the columns."
+        )
+
+
+def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
+    return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() == 0
+
+
+def _without_empty_rows(table: pa.Table, notes: list[str]) -> pa.Table:
+    if not table.num_rows:
+        return table
+    empty = np.flatnonzero(_is_blank(table.column(0)))
+    for column in table.columns[1:]:
+        if not empty.size:
+            return table
+        empty = empty[_is_blank(column.take(empty))]
+    if not empty.size:
+        return table
+    notes.append(f"Skipped {counted(empty.size, 'empty row')}.")
+    keep = np.ones(table.num_rows, bool)
+    keep[empty] = False
+    return table.filter(keep)
+
+
+def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
+    """Drop a last row that starts with 'Total', unless other rows show that to be a value."""
+    if table.num_rows < 2:
+        return table
+    column = next(column for column in table.columns if column[-1].as_py().strip())
+    cell = column[-1].as_py()
+    if not _TOTAL.fullmatch(folded(cell)) or pc.index(column, cell).as_py() < len(column) - 1:
+        return table
+    notes.append(f"Skipped the last row, {cell.strip()!r}, as a row of totals.")
+    return table.slice(0, table.num_rows - 1)

@@ -1,0 +1,75 @@
+"""What to tell the user about a column, and whether it is of any use to a tree."""
+
+import re
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distdt.data.reading.categories import look_alikes
+from distdt.data.reading.inference import Converted
+from distdt.data.reading.layout import counted
+from distdt.data.reading.numbers import every
+
+MIN_IDENTIFIERS = 20
+"""Fewer distinct values than this never make a column of identifiers."""
+
+_IDENTIFIER_SHARE = 0.9
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
+_VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    kind: str  # number, date, category, target, or "left out"
+    missing: int
+    detail: str
+
+
+def summarise(name: str, converted: Converted, kind: str | None = None) -> ColumnSummary:
+    column = converted.column
+    if pa.types.is_dictionary(column.type):
+        values = column.dictionary
+        examples = [str(value)[:20] for value in values[:_VALUES_SHOWN].to_pylist()]
+        more = ["..."] if len(values) > _VALUES_SHOWN else []
+        extent = f"{counted(len(values), 'value')}: {', '.join(examples + more)}"
+        kind = kind or "category"
+    else:
+        is_date = pa.types.is_temporal(column.type)
+        bounds = [bound for bound in pc.min_max(column).values() if bound.is_valid]
+        extent = " to ".join(
+            bound.cast(pa.string()).as_py()[:10] if is_date else f"{bound.as_py():.10g}"
+            for bound in bounds
+        )
+        kind = kind or ("date" if is_date else "number")
+    detail = f"{extent} ({converted.detail})" if converted.detail else extent
+    return ColumnSummary(name, kind, column.null_count, detail)
+
+
+def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index: bool) -> str:
+    """Why a column would only mislead a tree; empty if it would not."""
+    present = len(column) - column.null_count
+    is_index = is_index or bool(_UNNAMED_INDEX.fullmatch(name))
+    if pa.types.is_dictionary(column.type):
+        distinct = len(column.dictionary)
+        enough = present if is_index else MIN_IDENTIFIERS
+        if distinct >= max(enough, _IDENTIFIER_SHARE * present, 1):
+            return "nearly every value differs, as with names or ids; --categorical keeps it"
+    elif is_index or (present >= MIN_IDENTIFIERS and _IDENTIFIER_NAME.search(name)):
+        is_whole = pa.types.is_integer(column.type) or (
+            pa.types.is_floating(column.type) and every(pc.equal(pc.floor(column), column))
+        )
+        if is_whole and pc.count_distinct(column).as_py() == present:
+            return "it numbers the rows; --numeric keeps it"
+    return ""
+
+
+def look_alike_note(name: str, column: pa.Array | pa.ChunkedArray) -> str | None:
+    if not (pa.types.is_dictionary(column.type) and pa.types.is_string(column.type.value_type)):
+        return None
+    pair = look_alikes(column.dictionary[:_VALUES_COMPARED].to_pylist())
+    return (
+        pair and f"Column {name!r} has both {pair[0]!r} and {pair[1]!r}; they count as two values."
+    )

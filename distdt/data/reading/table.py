@@ -1,0 +1,219 @@
+"""From a file to a typed table: the target, the columns to use, and what to say about them."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distdt.data.reading import declared
+from distdt.data.reading.categories import tidied
+from distdt.data.reading.files import read_file
+from distdt.data.reading.inference import Converted, Converter, Distinct
+from distdt.data.reading.layout import Cells, counted, placeholder
+from distdt.data.reading.names import Names, folded
+from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.summary import (
+    ColumnSummary,
+    look_alike_note,
+    reason_to_leave_out,
+    summarise,
+)
+from distdt.data.schema import Kind, Schema
+from distdt.errors import InputError
+from distdt.locations import Location, shown
+
+T = TypeVar("T")
+
+_ROWS_WORTH_THREADS = 20_000
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table of numbers, dates and dictionary-encoded categories, with null for missing."""
+
+    table: pa.Table
+    target: str | None = None
+    notes: list[str] = field(default_factory=list)
+    columns: list[ColumnSummary] = field(default_factory=list)
+
+
+def read_cells(location: Location, options: ReadOptions = _DEFAULTS) -> pa.Table:
+    """The table with no type inferred. Text is trimmed, and null where blank or `--missing`."""
+    cells = _read_rows(location, options, ())
+    table = cells.table
+    table = table.drop_columns(Names(table.column_names).require_all(options.drop, "--drop"))
+    _refuse_single_column(table)
+    if cells.declared:
+        return table
+    # All columns in one call each: there can be many thousands of them.
+    joined = tidied(pa.chunked_array([c for column in table.columns for c in column.chunks]))
+    joined = pc.if_else(pc.is_in(joined, pa.array(["", *options.missing])), None, joined)
+    columns = [joined.slice(start, len(table)) for start in range(0, len(joined), len(table))]
+    return pa.table(columns, names=table.column_names)
+
+
+def read_table(
+    location: Location,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    target: str | None = None,
+    like: Schema | None = None,
+    labels: pa.Array | None = None,
+) -> Reading:
+    """Read a file to grow a tree on or, with `like`, to send down one.
+
+    Rows without a `target` are left out. With `like`, the columns that the schema names get its
+    names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
+    """
+    wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
+    cells = _read_rows(location, options, wanted)
+    converter = Converter(cells, options)
+    table, notes = cells.table, list(cells.notes)
+    if like is None:
+        _refuse_single_column(table)
+
+    classes: dict[str, pa.Array] = {}
+    summaries = []
+    if target is not None:
+        target = _resolve_target(target, table, options)
+        column = _as_categories(target, table[target], converter, labels).column
+        if column.null_count == len(column):
+            raise InputError(f"The target column {target!r} is empty.")
+        if column.null_count:
+            notes.append(f"Left out {counted(column.null_count, 'row')} without a target.")
+            table, column = table.filter(column.is_valid()), column.drop_null()
+        table, classes = table.drop_columns(target), {target: column}
+        summaries = [summarise(target, Converted(column), "target")]
+
+    if like is None:
+        columns, inferred = _infer_columns(table, converter, target)
+        summaries = inferred + summaries
+        notes += filter(None, (look_alike_note(*named) for named in (columns | classes).items()))
+    else:
+        columns = _match_columns(table, converter, like)
+    # Selecting nothing keeps the row count, which a tree that is a single leaf still needs.
+    result = pa.table(columns | classes) if columns or classes else table.select([])
+    return Reading(result, target, notes, summaries)
+
+
+def _read_rows(location: Location, options: ReadOptions, wanted: Sequence[str]) -> Cells:
+    cells = read_file(location, options, frozenset(map(folded, wanted)) - {""})
+    if not cells.table.num_rows:
+        raise InputError(f"{shown(location)} has no data rows.")
+    return cells
+
+
+def _refuse_single_column(table: pa.Table) -> None:
+    if table.num_columns < 2:
+        raise InputError(
+            "The table has only one column. If a character other than , ; | or a tab parts "
+            "its cells, pass --separator."
+        )
+
+
+def _resolve_target(target: str, table: pa.Table, options: ReadOptions) -> str:
+    if options.header is False and target.isdecimal():
+        target = placeholder(int(target) - 1)
+    return Names(table.column_names).require(target, "--target")
+
+
+def _as_categories(
+    name: str, raw: pa.ChunkedArray, converter: Converter, known: pa.Array | None = None
+) -> Converted:
+    if known is not None and declared.holds_text(raw):
+        return Distinct(name, raw.cast(pa.string()), converter).as_known_categories(known)
+    if not converter.cells.declared:
+        return Distinct(name, raw, converter).as_categories()
+    return _as_declared(name, raw, converter, categorical=True)
+
+
+def _as_declared(
+    name: str, raw: pa.ChunkedArray, converter: Converter, *, categorical: bool = False
+) -> Converted:
+    if not declared.is_usable(raw):
+        raise InputError(f"Column {name!r} holds {raw.type}, not numbers, dates or text.")
+    return Converted(declared.normalised(raw, converter.options.missing, categorical=categorical))
+
+
+def _as_numbers(name: str, raw: pa.ChunkedArray, converter: Converter) -> Converted:
+    if pa.types.is_dictionary(raw.type) or declared.holds_text(raw):
+        return converter.as_numbers(name, raw.cast(pa.string()))
+    return _as_declared(name, raw, converter)
+
+
+def _infer_columns(
+    table: pa.Table, converter: Converter, target: str | None
+) -> tuple[dict[str, pa.Array], list[ColumnSummary]]:
+    options, names = converter.options, Names(converter.cells.table.column_names)
+    dropped = names.require_all(options.drop, "--drop")
+    numeric = names.require_all(options.numeric, "--numeric")
+    if options.categorical == ("all",) and names.find("all") is None:
+        categorical = set(table.column_names) - numeric
+    else:
+        categorical = names.require_all(options.categorical, "--categorical")
+    if target in dropped | numeric:
+        raise InputError(f"{target!r} is the target, so --drop and --numeric cannot name it.")
+    if both := numeric & categorical:
+        raise InputError(f"Column {min(both)!r} is given to both --numeric and --categorical.")
+
+    def convert(name: str) -> tuple[pa.Array | None, ColumnSummary]:
+        raw, reason = table[name], ""
+        if name in dropped or not declared.is_usable(raw):
+            reason = "--drop" if name in dropped else f"it holds {raw.type}"
+        elif name in categorical:
+            converted = _as_categories(name, raw, converter)
+        elif name in numeric:
+            converted = _as_numbers(name, raw, converter)
+        else:
+            is_declared = converter.cells.declared
+            converted = (
+                _as_declared(name, raw, converter) if is_declared else converter.infer(name, raw)
+            )
+            is_index = name == placeholder(0) and options.header is not False
+            reason = reason_to_leave_out(name, converted.column, is_index)
+        if not reason and converted.column.null_count == len(raw):
+            reason = "it is empty"
+        if reason:
+            return None, ColumnSummary(name, "left out", 0, reason)
+        return converted.column, summarise(name, converted)
+
+    results = _for_each(convert, table.column_names, len(table))
+    columns = {summary.name: column for column, summary in results if column is not None}
+    if not columns:
+        reasons = " ".join(f"{s.name!r} is left out: {s.detail}." for _, s in results[:3])
+        raise InputError(f"No column is left to split on. {reasons}")
+    return columns, [summary for _, summary in results]
+
+
+def _match_columns(table: pa.Table, converter: Converter, like: Schema) -> dict[str, pa.Array]:
+    names = Names(table.column_names)
+    places = {name: place for place, name in enumerate(like.names.to_pylist())}
+    sources = {
+        name: source
+        for name in places
+        if (source := names.find(name)) is not None and (source == name or source not in places)
+    }
+
+    def convert(name: str) -> pa.Array:
+        source, place = sources[name], places[name]
+        raw = table[source]
+        if raw.null_count == len(raw):
+            raw = pa.chunked_array([pa.nulls(len(raw), pa.string())])
+        if like.kinds[place] == Kind.CATEGORICAL:
+            return _as_categories(source, raw, converter, like.values(place)).column
+        if like.kinds[place] == Kind.DATE and declared.holds_text(raw):
+            return Distinct(source, raw.cast(pa.string()), converter).as_dates().column
+        return _as_numbers(source, raw, converter).column
+
+    return dict(zip(sources, _for_each(convert, list(sources), len(table)), strict=True))
+
+
+def _for_each(convert: Callable[[str], T], names: list[str], n_rows: int) -> list[T]:
+    if n_rows < _ROWS_WORTH_THREADS:
+        return list(map(convert, names))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(convert, names))
