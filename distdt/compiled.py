@@ -94,7 +94,16 @@ def trailing_zeros(_: Any, word: Any) -> Any:
 
 
 def _jit(function: Any, **options: Any) -> Any:
-    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    if not numba.config.DISABLE_JIT:
+        # Left alone, Numba compiles a callee once more for each constant that is passed to it.
+        typed = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, keywords: typed(
+            tuple(map(numba.types.unliteral, types)), keywords
+        )
+    return dispatcher
 
 
 @functools.cache

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from distdt.data.encoding import MAX_WEIGHT
+from distdt.errors import InputError
 
 
 class Tables(NamedTuple):
@@ -27,3 +31,16 @@ def tables_of(counts: Sequence[np.ndarray]) -> Tables:
         np.array([table.shape[0] for table in counts], np.int64),
         np.array([table.shape[1] for table in counts], np.int64),
     )
+
+
+def checked_counts(counts: ArrayLike) -> np.ndarray:
+    """A user's `counts[value, class]` as int64."""
+    table = np.asarray(counts)
+    if table.ndim != 2 or table.dtype.kind not in "biuf":
+        raise InputError("counts must be a table of numbers with a row for each value.")
+    is_whole = table.dtype.kind != "f" or (table == np.floor(table)).all()
+    if not is_whole or table.min(initial=0) < 0:
+        raise InputError("counts must be whole numbers, none negative.")
+    if not 0 < table.sum(dtype=np.float64) <= MAX_WEIGHT:
+        raise InputError(f"counts must sum to a number from 1 to {MAX_WEIGHT:,}.")
+    return table.astype(np.int64, copy=False)

@@ -1,0 +1,234 @@
+"""Choose the split of each node in a batch (Mannapov's Algorithms 2 and 3)."""
+
+import numpy as np
+
+from distdt.classification.batches import Nodes, is_open
+from distdt.classification.contest import Contest, open_contest
+from distdt.classification.criteria import TWOING, score_of
+from distdt.classification.groupings import alternate, enumerate_groupings
+from distdt.classification.rows import Lists
+from distdt.classification.splits import SPLIT, Splits
+from distdt.classification.subsets import enumerate_subsets, polish, propose_sample
+from distdt.classification.tabulating import (
+    bound_of,
+    count_list,
+    fill_bounds,
+    table_of,
+    tabulate,
+)
+from distdt.classification.thresholds import scan_list, scan_table
+from distdt.compiled import kernel, subroutine
+
+UNSAMPLED = -1  # in place of a sampled z: search this table exactly
+NO_SAMPLES = np.empty((0, 0), np.int64)
+
+
+def choose(
+    contest: Contest,
+    columns: np.ndarray,
+    lists: Lists,
+    nodes: Nodes,
+    histograms: np.ndarray,
+    samples: np.ndarray = NO_SAMPLES,
+) -> Splits:
+    """One record for each node, with children numbered from 0.
+
+    `samples[node, column]` is the z that a sampled solver found, 0 for none, or UNSAMPLED.
+    """
+    n_nodes, widest = len(nodes.ids), len(contest.codes)
+    n_codes = n_nodes * widest
+    if widest > 64:
+        n_codes = int(np.minimum(nodes.sizes(contest.rules), widest).sum())
+    n_children = max(2 * n_nodes, n_codes) if contest.rules.multiway else 2 * n_nodes
+    splits = Splits(
+        np.zeros(n_nodes, SPLIT),
+        np.zeros((n_children, nodes.counts.shape[1]), np.int32),
+        np.zeros(n_children, np.int32),
+        np.empty(n_codes, np.int32),
+    )
+    n_children, n_codes = _choose(contest, columns, lists, nodes, histograms, samples, splits)
+    counts = splits.counts[:n_children]
+    if contest.rules.multiway:
+        counts = counts.copy()
+    return Splits(
+        splits.records, counts, splits.n_codes[:n_children], splits.codes[:n_codes].copy()
+    )
+
+
+@kernel(allocates=False)
+def _choose(
+    contest: Contest,
+    columns: np.ndarray,
+    lists: Lists,
+    nodes: Nodes,
+    histograms: np.ndarray,
+    samples: np.ndarray,
+    splits: Splits,
+) -> tuple[int, int]:
+    """Writes `splits`, and returns how many children and codes it wrote."""
+    state, rules = contest.state[0], contest.rules
+    n_children = n_codes = 0
+    for place in range(len(nodes.ids)):
+        node, histogram = nodes.ids[place], histograms[place]
+        open_contest(contest, nodes.counts[place])
+        _rank_columns(contest, columns, histogram)
+        for feature in contest.schedule:
+            z = samples[place, feature] if len(samples) else UNSAMPLED
+            if z != UNSAMPLED:
+                state["doubt"] = np.inf
+            if contest.ceilings[feature] >= state["floor"]:
+                _search_column(contest, feature, columns[feature], histogram, lists, node, z)
+
+        split = splits.records[place]
+        split["node"], split["depth"], split["first_child"] = node, nodes.depths[place], n_children
+        split["feature"], split["missing_child"] = state["feature"], -1
+        split["proven"] = state["doubt"] < state["floor"]
+        if state["feature"] < 0:
+            continue
+        split["score"] = score_of(rules.criterion, state["merit"], contest.node[state["m"]])
+        column, children = columns[state["feature"]], splits.counts[n_children:]
+        if column["is_real"]:
+            _write_threshold(contest, split, children)
+        else:
+            n_values = table_of(contest, column, histogram, lists, node)
+            lengths, codes = splits.n_codes[n_children:], splits.codes[n_codes:]
+            _write_partition(contest, n_values, split, children, lengths, codes)
+            n_codes += n_values
+        for child in range(split["n_children"]):
+            split["has_open_child"] |= is_open(rules, nodes.depths[place] + 1, children[child])
+        n_children += split["n_children"]
+    return n_children, n_codes
+
+
+@subroutine(inline=True)
+def _rank_columns(contest: Contest, columns: np.ndarray, histogram: np.ndarray) -> None:
+    """Fill `ceilings` and `schedule`.
+
+    The most promising column goes first, so that its merit rules out most others. Wide categorical
+    columns go last and in order: a heuristic's result depends on the merit to beat, which must
+    therefore not depend on which columns are listed.
+    """
+    fill_bounds(contest, histogram, histogram.shape[1])
+    schedule, ceilings = contest.schedule, contest.ceilings
+    n_scheduled = favourite = 0
+    highest = -1.0
+    for feature in range(len(columns)):
+        column = columns[feature]
+        ceilings[feature] = np.inf
+        if not column["is_listed"]:
+            ceilings[feature] = bound_of(contest, column["offset"], column["n_codes"])
+        if column["is_real"] or column["n_codes"] <= contest.rules.subset_limit:
+            if highest < ceilings[feature] < np.inf:
+                highest, favourite = ceilings[feature], n_scheduled
+            schedule[n_scheduled] = feature
+            n_scheduled += 1
+    schedule[0], schedule[favourite] = schedule[favourite], schedule[0]
+    for feature in range(len(columns) if n_scheduled < len(columns) else 0):
+        column = columns[feature]
+        if not column["is_real"] and column["n_codes"] > contest.rules.subset_limit:
+            schedule[n_scheduled] = feature
+            n_scheduled += 1
+
+
+@subroutine(inline=True)
+def _search_column(
+    contest: Contest,
+    feature: int,
+    column: np.void,
+    histogram: np.ndarray,
+    lists: Lists,
+    node: int,
+    z: int,
+) -> None:
+    n_cells = np.int64(column["n_codes"])
+    if column["is_listed"]:
+        if column["is_real"]:
+            scan_list(contest, feature, column, lists, node)
+            return
+        n_cells, histogram = count_list(contest, column, lists, node), contest.histogram
+        fill_bounds(contest, histogram, n_cells)
+        contest.ceilings[feature] = bound_of(contest, 0, n_cells)
+        if contest.ceilings[feature] < contest.state[0]["floor"]:
+            return
+    n_values = tabulate(contest, column, histogram, n_cells)
+    if column["is_real"]:
+        scan_table(contest, feature, n_values, column["missing_code"])
+    elif n_values > 1 and not _has_small_branch(contest, n_values):
+        if z == UNSAMPLED:
+            _search_partitions(contest, feature, n_values)
+        elif z > 0:
+            propose_sample(contest, feature, n_values, z)
+
+
+@subroutine(inline=True)
+def _has_small_branch(contest: Contest, n_values: int) -> bool:
+    for value in range(n_values if contest.rules.multiway else 0):
+        if contest.table[value, contest.state[0]["m"] + 1] < contest.rules.min_leaf:
+            return True
+    return False
+
+
+@subroutine(inline=True)
+def _search_partitions(contest: Contest, feature: int, n_values: int) -> None:
+    """The `exact` solver: the cheaper of two enumerations, or a heuristic that leaves doubt."""
+    state, rules, m = contest.state[0], contest.rules, contest.state[0]["m"]
+    can_enumerate = n_values <= rules.subset_limit
+    can_group = m <= rules.grouping_limit and (rules.criterion == TWOING or m == 2)
+    # A grouping costs as much as several subsets.
+    if can_group and (m + 3 < n_values or not can_enumerate):
+        state["barred"] = 0.0
+        enumerate_groupings(contest, feature, n_values)
+        # If the best prefix makes too small a leaf, the best legal split need not be a prefix.
+        ceiling = state["barred"]
+        if ceiling < state["floor"]:
+            return
+    else:
+        ceiling = contest.ceilings[feature]
+        if not can_enumerate:
+            alternate(contest, feature, n_values)
+    if can_enumerate:
+        enumerate_subsets(contest, feature, n_values)
+    else:
+        polish(contest, feature, n_values)
+        state["doubt"] = max(state["doubt"], ceiling)
+
+
+@subroutine(inline=True)
+def _add_tally(contest: Contest, tally: np.ndarray, sign: int, counts: np.ndarray) -> None:
+    m = contest.state[0]["m"]
+    for c in range(m):
+        counts[contest.classes[c]] += sign * tally[c]
+    if contest.rules.weighted:
+        counts[-1] += sign * tally[m + 1]
+
+
+@subroutine(inline=True)
+def _write_threshold(contest: Contest, split: np.void, children: np.ndarray) -> None:
+    state = contest.state[0]
+    split["n_children"], split["missing_child"] = 2, state["missing_child"]
+    split["low"], split["high"] = state["low"], state["high"]
+    _add_tally(contest, contest.best_side, 1, children[0])
+    _add_tally(contest, contest.node, 1, children[1])
+    _add_tally(contest, contest.best_side, -1, children[1])
+
+
+@subroutine(inline=True)
+def _write_partition(
+    contest: Contest,
+    n_values: int,
+    split: np.void,
+    children: np.ndarray,
+    lengths: np.ndarray,
+    codes: np.ndarray,
+) -> None:
+    multiway = contest.rules.multiway
+    split["n_children"] = n_values if multiway else 2
+    n_written = 0
+    for side in range(1 if multiway else 2):
+        for value in range(n_values):
+            if multiway or contest.best_right[value] == side:
+                child = value if multiway else side
+                _add_tally(contest, contest.table[value], 1, children[child])
+                lengths[child] += 1
+                codes[n_written] = contest.codes[value]
+                n_written += 1

@@ -1,0 +1,170 @@
+"""The search for one node's best split: the leader so far, and scratch space.
+
+Every way of proposing splits (thresholds, subsets, class groupings, samples) goes through
+`challenge`, so the order of candidates is defined once: highest score, then earliest column. A tie
+within a column is left to the proposer, which knows its thresholds or its z.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from distdt.classification.criteria import NEAR, compare
+from distdt.compiled import subroutine
+
+LOSES, TIES, WINS = -1, 0, 1
+
+# The class-grouping search bounds each grouping from this many buckets before it sorts.
+BUCKETS = 32
+
+
+class Rules(NamedTuple):
+    """The settings that kernels see."""
+
+    criterion: int
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    multiway: bool
+    weighted: bool  # counts then have one more class, which counts rows
+    subset_limit: int  # most values whose subsets are enumerated
+    grouping_limit: int  # most classes whose groupings are enumerated
+
+
+STATE = np.dtype(
+    [
+        ("m", np.int64),  # classes present
+        ("feature", np.int64),  # of the leader; -1 while there is none
+        ("merit", np.float64),
+        ("floor", np.float64),  # a merit below this cannot even tie
+        ("low", np.int64),  # a real leader's codes on either side of its threshold
+        ("high", np.int64),
+        ("missing_child", np.int64),  # -1 if the node has no missing value there
+        ("barred", np.float64),  # best merit in this column that broke the minimum leaf size
+        ("doubt", np.float64),  # what a column that was not searched exactly might reach
+    ]
+)
+
+
+class Contest(NamedTuple):
+    """Arrays are sized for the widest column. Tallies are defined in `criteria`."""
+
+    rules: Rules
+    state: np.ndarray  # one STATE
+    bounds: np.ndarray  # (2, cells), see `tabulating.fill_bounds`
+    ceilings: np.ndarray  # for each column, what no merit of it exceeds
+    schedule: np.ndarray  # the columns, in the order of search
+    classes: np.ndarray  # the classes present
+    places: np.ndarray  # for each class, its place among those
+    node: np.ndarray  # tally of the node
+    side: np.ndarray  # tally of the candidate
+    best_side: np.ndarray  # tally of the leader; for a real, of its left side
+    histogram: np.ndarray  # (classes, values) of a listed categorical column
+    table: np.ndarray  # tally of each value present in the column at hand
+    codes: np.ndarray  # the code of each of those values
+    right: np.ndarray  # the candidate's z, a byte for each value
+    best_right: np.ndarray
+    in_group: np.ndarray  # for each value, its weight in one group of classes
+    shares: np.ndarray  # float64, its share in that group
+    order: np.ndarray  # values, by share
+    buckets: np.ndarray  # (2, _) for sorting them
+    grouping: np.ndarray  # (2, classes) of 0 or 1: the grouping at hand, and that of `in_group`
+    gram: np.ndarray  # (classes + 1, classes), see `groupings`
+
+
+def new_contest(rules: Rules, columns: np.ndarray, n_classes: int) -> Contest:
+    """Space for one thread to search nodes with these `rows.COLUMN`s."""
+    widest, n_cells = 1, 0
+    for is_real, is_listed, n_codes, *_ in columns.tolist():
+        n_cells += 0 if is_listed else n_codes
+        widest = widest if is_real and is_listed else max(widest, n_codes)
+    by_class = np.empty((7, n_classes + 2), np.int64)
+    by_value = np.empty((5, max(widest, BUCKETS) + 1), np.int64)
+    sides = np.empty((2, widest), np.uint8)
+    n_grouped = min(n_classes, rules.grouping_limit)
+    return Contest(
+        rules,
+        state=np.empty(1, STATE),
+        bounds=np.empty((2, max(n_cells, widest))),
+        ceilings=np.empty(len(columns)),
+        schedule=np.empty(len(columns), np.int64),
+        classes=by_class[0],
+        places=by_class[1],
+        node=by_class[2],
+        side=by_class[3],
+        best_side=by_class[4],
+        histogram=np.empty((n_classes, widest), np.int32),
+        table=np.empty((widest, n_classes + 2), np.int64),
+        codes=by_value[0, :widest],
+        right=sides[0],
+        best_right=sides[1],
+        in_group=by_value[1],
+        shares=np.empty(widest),
+        order=by_value[2],
+        buckets=by_value[3:],
+        grouping=by_class[5:],
+        gram=np.empty((n_grouped + 1, n_grouped)),
+    )
+
+
+@subroutine(inline=True)
+def open_contest(contest: Contest, counts: np.ndarray) -> None:
+    """Start on a node with these class counts."""
+    n_classes = len(counts) - contest.rules.weighted
+    m = total = 0
+    for c in range(n_classes):
+        contest.places[c], contest.classes[m], contest.node[m] = m, c, counts[c]
+        total += counts[c]
+        m += counts[c] > 0
+    contest.node[m] = total
+    contest.node[m + 1] = counts[n_classes] if contest.rules.weighted else total
+    state = contest.state[0]
+    state["m"], state["feature"] = m, -1
+    state["merit"] = state["barred"] = state["doubt"] = 0.0
+    state["floor"] = 1e-100  # a split must score above 0
+
+
+@subroutine(inline=True)
+def challenge(contest: Contest, feature: int, merit: float) -> int:
+    """Set the candidate in `side` against the leader."""
+    state, m = contest.state[0], contest.state[0]["m"]
+    if merit < state["floor"]:
+        return LOSES
+    n_rows = contest.side[m + 1]
+    if min(n_rows, contest.node[m + 1] - n_rows) < contest.rules.min_leaf:
+        state["barred"] = max(state["barred"], merit)
+        return LOSES
+    verdict = compare(
+        contest.rules.criterion,
+        merit,
+        contest.side,
+        state["merit"],
+        contest.best_side,
+        contest.node,
+        m,
+    )
+    if verdict == TIES and feature != state["feature"]:
+        return WINS if feature < state["feature"] else LOSES
+    return verdict
+
+
+@subroutine(inline=True)
+def crown(contest: Contest, feature: int, merit: float) -> None:
+    """Make the candidate the leader."""
+    state = contest.state[0]
+    state["feature"], state["merit"], state["floor"] = feature, merit, merit * (1 - 2 * NEAR)
+    for c in range(state["m"] + 2):
+        contest.best_side[c] = contest.side[c]
+
+
+@subroutine(inline=True)
+def clear(tally: np.ndarray, m: int) -> None:
+    for c in range(m + 2):
+        tally[c] = 0
+
+
+@subroutine(inline=True)
+def add_value(contest: Contest, value: int, sign: int) -> None:
+    """Put a value of the table on the candidate's side (1), or take it off (-1)."""
+    for c in range(contest.state[0]["m"] + 2):
+        contest.side[c] += sign * contest.table[np.uint64(value), c]

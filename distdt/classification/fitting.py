@@ -1,0 +1,82 @@
+"""Grow a whole tree from a data set in memory, on any engine."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from distdt.classification.batches import Batch, Nodes
+from distdt.classification.grower import Grower, bundles, finish
+from distdt.classification.growth import Growth
+from distdt.classification.monitor import Monitor
+from distdt.classification.rows import Rows
+from distdt.classification.settings import Settings
+from distdt.classification.splits import Splits
+from distdt.data.encoding import Dataset, Domain
+from distdt.engine import SERIAL, Engine
+from distdt.tree import Tree
+
+if TYPE_CHECKING:
+    from distdt.runs import Checkpoint
+
+BUNDLES_A_WORKER = 8
+_CELLS_WORTH_THREADS = 50_000
+
+
+def grow(
+    dataset: Dataset,
+    settings: Settings,
+    engine: Engine = SERIAL,
+    *,
+    progress: Callable[[float], None] | None = None,
+    checkpoint: "Checkpoint | None" = None,
+) -> Tree:
+    """The tree depends on the data and the settings alone."""
+    wide_columns(dataset.domain, settings)
+    counts = np.bincount(dataset.y, minlength=len(dataset.domain.classes))
+    if len(dataset.weights):
+        counts = np.append(np.bincount(dataset.y, dataset.weights, len(counts)), len(dataset))
+    rules = settings.rules(weighted=len(dataset.weights) > 0)
+    growth = Growth(rules, np.zeros(1, np.int64), counts.astype(np.int32)[None])
+    monitor = Monitor(growth, progress, checkpoint) if progress or checkpoint else None
+
+    is_large = len(dataset) * len(dataset.codes) >= _CELLS_WORTH_THREADS
+    threads = engine if engine.shares_memory and is_large else SERIAL
+    rows = Rows.of(dataset, [len(dataset)], rules.max_depth, threads)
+    if growth.n_nodes > 1:
+        rows.route(growth.splits())
+    grower = Grower(growth, rows, settings, engine, monitor)
+    start = [Batch(growth.open_nodes())]
+
+    # A sampled solver's simulations outweigh all else, and it spreads those itself.
+    if settings.sampler or (engine.shares_memory and threads is SERIAL):
+        grower.grow(start)
+        return growth.to_tree(dataset.domain)
+
+    share = len(dataset) // (BUNDLES_A_WORKER * engine.workers)
+    small = grower.grow(start, lambda nodes: nodes.sizes(rules) <= 2 * share, threads)
+    work = list(bundles(small, rules, share))
+    if engine.shares_memory:
+        list(engine.map(grower.grow, ([Batch(nodes)] for nodes in work)))
+    else:
+        tasks = ((rows.members(nodes.ids)[0], nodes) for nodes in work)
+        results = engine.map(_finish_rows, tasks, shared=(dataset, settings))
+        for nodes, splits in zip(work, results, strict=True):
+            grower.graft(nodes, splits)
+    return growth.to_tree(dataset.domain)
+
+
+def _finish_rows(dataset: Dataset, settings: Settings, task: tuple[np.ndarray, Nodes]) -> Splits:
+    members, roots = task
+    return finish(dataset.take(members), settings, roots)
+
+
+def wide_columns(domain: Domain, settings: Settings) -> list[str]:
+    """The columns too wide for the sampled solver, which refuses them unless told otherwise."""
+    names = []
+    if sampler := settings.sampler:
+        for column, levels in enumerate(domain.levels):
+            if levels is None and domain.n_codes[column] > sampler.max_values:
+                names.append(domain.schema.name(column))
+                sampler.check_width(names[-1], int(domain.n_codes[column]))
+    return names

@@ -1,0 +1,165 @@
+"""The growing loop (Mannapov's Algorithm 1), the same for every engine.
+
+A *step* takes a batch of open nodes with their histograms. It chooses their splits, routes their
+rows, and counts the smaller children, which gives the next batch. Batches wait on a stack and are
+cut to a size, so memory is bounded however wide the tree is. Python only steers: a step is a few
+kernel calls, whatever the batch's size.
+
+The rows may be in this process or in shards on workers. Either way the loop can set small nodes
+aside, to be bundled and finished elsewhere by another Grower.
+
+Speed is limited by counting at the top of the tree, and by the search at its many small nodes.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from distdt.classification.batches import Batch, Nodes, derive, open_children
+from distdt.classification.choosing import NO_SAMPLES, UNSAMPLED, choose
+from distdt.classification.contest import Contest, Rules, new_contest
+from distdt.classification.growth import Growth
+from distdt.classification.monitor import Monitor
+from distdt.classification.rows import Lists, Rows
+from distdt.classification.settings import Settings
+from distdt.classification.splits import Splits
+from distdt.classification.tabulating import categorical_tables
+from distdt.data.encoding import Dataset
+from distdt.engine import SERIAL, Engine
+
+# A batch's histograms fit the cache, unless each step is a round trip to workers.
+_BATCH_BYTES = 2**19
+_ROUND_TRIP_BATCH_BYTES = 2**24
+
+
+class RowSource(Protocol):
+    columns: np.ndarray
+    lists: Lists
+    n_cells: int
+
+    def route(self, splits: Splits) -> None: ...
+    def count(self, nodes: np.ndarray, n_classes: int) -> np.ndarray: ...
+
+
+class Grower:
+    def __init__(
+        self,
+        growth: Growth,
+        rows: RowSource,
+        settings: Settings,
+        engine: Engine = SERIAL,
+        monitor: Monitor | None = None,
+    ) -> None:
+        """`engine` runs the sampled solver's simulations."""
+        self.growth, self.rows, self._monitor = growth, rows, monitor
+        self._settings, self._engine = settings, engine
+        self._n_classes = growth.roots.counts.shape[1]
+        self._of_thread = threading.local()
+        node_bytes = 4 * self._n_classes * (rows.n_cells + 1)
+        if settings.sampler:
+            widths = np.minimum(rows.columns["n_codes"], settings.sampler.max_values)
+            node_bytes += 2 * self._n_classes * int(widths.sum())
+        is_remote = settings.sampler or not isinstance(rows, Rows)
+        budget = _ROUND_TRIP_BATCH_BYTES if is_remote else _BATCH_BYTES
+        self._batch_size = max(8, budget // node_bytes)
+
+    def grow(
+        self,
+        batches: Iterable[Batch],
+        is_small: Callable[[Nodes], np.ndarray] | None = None,
+        threads: Engine = SERIAL,
+    ) -> list[Nodes]:
+        """Split these nodes and their descendants. Return the small ones, which are left open.
+
+        `threads` take a node each, which suits the few large nodes at the top of a tree.
+        """
+        aside: list[Nodes] = []
+        stack: list[Batch] = []
+        size = self._batch_size if threads is SERIAL else 1
+        while True:
+            for batch in batches:
+                if is_small and (small := is_small(batch.nodes)).any():
+                    aside.append(batch.nodes.take(small))
+                    batch = batch.take(~small)
+                stack.extend(_pieces(batch, size))
+            if not stack:
+                return aside
+            if threads is SERIAL:
+                batches = [self._step(stack.pop())]
+            else:
+                batches, stack = list(threads.map(self._step, stack)), []
+
+    def graft(self, roots: Nodes, splits: Splits) -> None:
+        """Take in the result of `finish` for nodes that were set aside."""
+        self.growth.graft(roots.ids, splits)
+        if self._monitor:
+            self._monitor.advance(roots)
+
+    def _step(self, batch: Batch) -> Batch:
+        (nodes, histograms), rows = batch, self.rows
+        if histograms is None:
+            histograms = rows.count(nodes.ids, self._n_classes)
+        samples = self._sample(nodes, histograms)
+        splits = choose(self._contest, rows.columns, rows.lists, nodes, histograms, samples)
+        self.growth.record(splits)
+        children, wanted, recipes = open_children(self.growth.rules, splits)
+        if self._monitor:
+            self._monitor.advance(nodes, children)
+        rows.route(splits)
+        if not len(children.ids):
+            return Batch(children)
+        counted = rows.count(wanted, self._n_classes)
+        return Batch(children, derive(len(children.ids), recipes, histograms, counted))
+
+    def _sample(self, nodes: Nodes, histograms: np.ndarray) -> np.ndarray:
+        sampler, rows, rules = self._settings.sampler, self.rows, self.growth.rules
+        if sampler is None:
+            return NO_SAMPLES
+        tables, has_table = categorical_tables(
+            self._contest, rows.columns, rows.lists, nodes, histograms, sampler.max_values
+        )
+        samples = np.full(has_table.shape, UNSAMPLED, np.int64)
+        if len(tables.n_values):
+            seed = int(self._settings.seed)
+            found = sampler.solve(tables, rules.criterion, rules.min_leaf, seed, self._engine)
+            samples[has_table] = found
+        return samples
+
+    @property
+    def _contest(self) -> Contest:
+        if not hasattr(self._of_thread, "contest"):
+            columns = self.rows.columns
+            self._of_thread.contest = new_contest(self.growth.rules, columns, self._n_classes)
+        return self._of_thread.contest
+
+
+def _pieces(batch: Batch, size: int) -> list[Batch]:
+    n_nodes = len(batch.nodes.ids)
+    if n_nodes <= size:
+        return [batch] if n_nodes else []
+    size = math.ceil(n_nodes / math.ceil(n_nodes / size))  # equal pieces leave no scraps
+    return [batch.take(slice(start, start + size)) for start in range(0, n_nodes, size)]
+
+
+def bundles(parts: list[Nodes], rules: Rules, rows: int) -> Iterator[Nodes]:
+    """Nodes in bundles of about `rows` rows, the largest first so that no worker ends late."""
+    if not parts:
+        return
+    nodes = Nodes(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(-nodes.sizes(rules), kind="stable")
+    sizes = nodes.sizes(rules)[order]
+    bundle_numbers = (np.cumsum(sizes) - sizes) // max(rows, 1)
+    for members in np.split(order, np.flatnonzero(np.diff(bundle_numbers)) + 1):
+        yield nodes.take(members)
+
+
+def finish(dataset: Dataset, settings: Settings, roots: Nodes) -> Splits:
+    """Grow whole subtrees from a data set that holds the rows of one root after another."""
+    rules = settings.rules(weighted=len(dataset.weights) > 0)
+    growth = Growth(rules, roots.depths, roots.counts)
+    rows = Rows.of(dataset, roots.sizes(rules), rules.max_depth - int(roots.depths.min()))
+    Grower(growth, rows, settings).grow([Batch(growth.roots)])
+    return growth.splits()

@@ -1,0 +1,68 @@
+"""Use a classification tree on new rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from distdt.data.categories import codes_of
+from distdt.data.columns import Columns, Factor, as_reals
+from distdt.data.encoding import Dataset
+from distdt.data.schema import Kind
+from distdt.errors import InputError
+from distdt.tree import Tree, route
+from distdt.tree.routing import UNSEEN, used_features
+
+
+class Routed(NamedTuple):
+    leaves: np.ndarray
+    n_unseen: int  # rows with a category, in a column that the tree tests, that training never had
+
+
+def apply(tree: Tree, columns: Columns) -> Routed:
+    """Columns go by name if they have names, and only those that the tree tests are read."""
+    places = {name: place for place, name in enumerate(columns.names)}
+    values, is_unseen = {}, None
+    for feature in used_features(tree):
+        name = tree.schema.name(feature)
+        if columns.is_named and name not in places:
+            raise InputError(f"The tree tests the column {name!r}, which the table lacks.")
+        is_categorical = tree.schema.kinds[feature] == Kind.CATEGORICAL
+        place = places[name] if columns.is_named else feature
+        column = columns.read(place, categorical=is_categorical)
+        if not is_categorical:
+            values[feature] = as_reals(column, name)
+            continue
+        assert isinstance(column, Factor)
+        categories = tree.schema.values(feature).to_pylist()
+        codes = codes_of(column, categories, np.int8 if len(categories) < 128 else np.int32)
+        if codes.min(initial=0) == UNSEEN:
+            is_unseen = (codes == UNSEEN) | (False if is_unseen is None else is_unseen)
+        values[feature] = codes
+    n_unseen = 0 if is_unseen is None else int(np.count_nonzero(is_unseen))
+    return Routed(route(tree, values, columns.n_rows), n_unseen)
+
+
+def leaves_of(tree: Tree, dataset: Dataset) -> np.ndarray:
+    """For rows that were encoded together with those that the tree was grown on."""
+    values = {feature: dataset.routable(feature) for feature in used_features(tree)}
+    return route(tree, values, len(dataset))
+
+
+def accuracy(tree: Tree, dataset: Dataset | None = None) -> float:
+    """On the training rows, or on rows as for `leaves_of`."""
+    if dataset is not None:
+        return float(np.mean(tree.label[leaves_of(tree, dataset)] == dataset.y))
+    return float(class_counts(tree)[tree.is_leaf].max(axis=1).sum() / tree.weight[0])
+
+
+def class_counts(tree: Tree) -> np.ndarray:
+    if tree.class_counts is None:
+        raise InputError("This is an identification tree, which has no classes to predict.")
+    return tree.class_counts
+
+
+def unseen_message(n_rows: int) -> str:
+    return (
+        f"{n_rows:,} {'row holds' if n_rows == 1 else 'rows hold'} a category that training never "
+        "saw. At a node that tests it, such a row follows the largest child."
+    )

@@ -1,0 +1,77 @@
+"""The options that decide which tree is grown. Engines and workers are not among them."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+from distdt.classification.contest import Rules
+from distdt.classification.criteria import CRITERIA
+from distdt.errors import InputError
+
+if TYPE_CHECKING:
+    from distdt.classification.sampling import SampledSolver
+
+_UNLIMITED = 2**31 - 1
+_MAX_EXACT_LIMIT = 40
+
+
+@dataclass(frozen=True)
+class Settings:
+    max_depth: int | None = None
+    criterion: str = "twoing"
+    branching: str = "binary"
+    solver: "str | SampledSolver" = "exact"
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    exact_limit: int = 20  # most values, or classes, whose subsets are enumerated
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choice("criterion", self.criterion, *CRITERIA)
+        _check_choice("branching", self.branching, "binary", "multiway")
+        if self.max_depth is not None:
+            _check_whole("max_depth", self.max_depth, 0)
+        _check_whole("min_samples_split", self.min_samples_split, 2)
+        _check_whole("min_samples_leaf", self.min_samples_leaf, 1)
+        _check_whole("exact_limit", self.exact_limit, 2, _MAX_EXACT_LIMIT)
+        _check_whole("seed", self.seed, 0, 2**63 - 1)
+        if self.solver != "exact":
+            from distdt.classification.sampling import QAOA, SampledSolver, Uniform
+
+            if not isinstance(self.solver, SampledSolver):
+                _check_choice("solver", self.solver, "exact", "qaoa", "uniform")
+                object.__setattr__(self, "solver", QAOA() if self.solver == "qaoa" else Uniform())
+
+    @property
+    def sampler(self) -> "SampledSolver | None":
+        """None for the exact solver."""
+        return None if isinstance(self.solver, str) else self.solver
+
+    def rules(self, *, weighted: bool) -> Rules:
+        return Rules(
+            criterion=CRITERIA[self.criterion],
+            max_depth=_UNLIMITED if self.max_depth is None else int(self.max_depth),
+            min_split=int(self.min_samples_split),
+            min_leaf=int(self.min_samples_leaf),
+            multiway=self.branching == "multiway",
+            weighted=weighted,
+            subset_limit=int(self.exact_limit),
+            grouping_limit=int(self.exact_limit),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON, for a run."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        described = {key: int(v) if isinstance(v, Integral) else v for key, v in values.items()}
+        return described | {"solver": self.sampler.describe() if self.sampler else "exact"}
+
+
+def _check_choice(name: str, value: object, *choices: str) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def _check_whole(name: str, value: Any, least: int, most: int = _UNLIMITED) -> None:
+    if not (isinstance(value, int | Integral) and least <= value <= most):
+        upper = "" if most >= _UNLIMITED else f" to {most}"
+        raise InputError(f"{name} must be a whole number from {least}{upper}, not {value!r}.")

@@ -1,0 +1,39 @@
+"""Decisions made at nodes, as flat arrays that can be joined, sent and stored."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+SPLIT = np.dtype(
+    [
+        ("node", np.int64),
+        ("first_child", np.int64),  # siblings have consecutive numbers
+        ("score", np.float64),
+        ("depth", np.int32),
+        ("n_children", np.int32),  # 0 if the search found no split
+        ("feature", np.int32),
+        ("low", np.int32),  # a real's codes on either side of the threshold
+        ("high", np.int32),
+        ("missing_child", np.int16),  # -1 if the node has no missing value there
+        ("proven", np.bool_),
+        ("has_open_child", np.bool_),
+    ],
+    align=True,
+)
+
+
+class Splits(NamedTuple):
+    """One record for each node searched; then their children, in the same order."""
+
+    records: np.ndarray  # SPLIT
+    counts: np.ndarray  # (children, classes) int32. With weights the last class counts rows
+    n_codes: np.ndarray  # int32 for each child: how many categories lead to it
+    codes: np.ndarray  # int32 codes of those categories
+
+
+def joined(parts: Sequence[Splits]) -> Splits:
+    records, *others = zip(*parts, strict=True)
+    # Joining the bytes skips NumPy's slow check that record types agree.
+    as_bytes = np.concatenate([part.view(np.uint8) for part in records])
+    return Splits(as_bytes.view(SPLIT), *map(np.concatenate, others))

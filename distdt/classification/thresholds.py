@@ -1,0 +1,98 @@
+"""Propose the splits of a real column, from its table or from its rows in sorted order.
+
+The first pass keeps missing values on the right, and ends by parting them from all the rest. If
+there are any, a second pass has them on the left. Of tied splits the lowest threshold wins, and at
+one threshold the first pass.
+"""
+
+import math
+
+import numpy as np
+
+from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
+from distdt.classification.criteria import ENTROPY, merit_of, numerator
+from distdt.classification.rows import Lists, code_of, row_of
+from distdt.compiled import subroutine
+
+
+@subroutine(inline=True)
+def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int) -> None:
+    codes, m = contest.codes, contest.state[0]["m"]
+    has_missing = int(codes[n_values - 1] == missing_code)
+    for missing_left in range(1 + has_missing):
+        clear(contest.side, m)
+        if missing_left:
+            add_value(contest, n_values - 1, 1)
+        missing_child = 1 - missing_left if has_missing else -1
+        for value in range(n_values - 1 - missing_left):
+            add_value(contest, value, 1)
+            merit = merit_of(contest.rules.criterion, contest.side, contest.node, m)
+            _propose(contest, feature, merit, codes[value], codes[value + 1], missing_child)
+
+
+@subroutine
+def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, node_id: int) -> None:
+    start, stop = lists.bounds[node_id]
+    entries, missing_code = lists.entries[column["place"], start:stop], column["missing_code"]
+    state, side, node = contest.state[0], contest.side, contest.node
+    criterion, m = contest.rules.criterion, state["m"]
+    if code_of(entries[0]) == code_of(entries[-1]):
+        return
+    n_present = len(entries)
+    while code_of(entries[n_present - 1]) == missing_code:
+        n_present -= 1
+    has_missing = int(n_present < len(entries))
+
+    # Moving a row changes sqrt(numerator), or the information, by at most `rate` for each unit of
+    # its weight. So after one poor split, many neighbours are ruled out without being scored.
+    total = node[m]
+    rate = math.log(total) + 1.0 if criterion == ENTROPY else 2.0 * total
+    for missing_left in range(1 + has_missing):
+        clear(side, m)
+        missing_child = 1 - missing_left if has_missing else -1
+        left = n_left = 0
+        for place in range(n_present, len(entries) if missing_left else 0):
+            left += _add_row(contest, entries[place], lists)
+            n_left += 1
+        ceiling, floor = math.inf, state["floor"]
+        for place in range(n_present - 1 + has_missing - missing_left):
+            weight = _add_row(contest, entries[place], lists)
+            left += weight
+            n_left += 1
+            ceiling += rate * weight
+            needed = floor * (floor if criterion == ENTROPY else float(left * (total - left)))
+            if ceiling * ceiling < needed:
+                continue
+            low, high = code_of(entries[place]), code_of(entries[place + 1])
+            if low == high:
+                continue
+            side[m], side[m + 1] = left, n_left
+            if criterion == ENTROPY:
+                merit = ceiling = merit_of(criterion, side, node, m)
+            else:
+                squared = numerator(criterion, side, node, m)
+                ceiling = math.sqrt(squared)
+                if squared < needed:
+                    continue
+                merit = squared / float(left * (total - left))
+            _propose(contest, feature, merit, low, high, missing_child)
+            floor = state["floor"]
+
+
+@subroutine(inline=True)
+def _add_row(contest: Contest, entry: np.uint64, lists: Lists) -> int:
+    row = row_of(entry)
+    weight = lists.weights[row] if contest.rules.weighted else 1
+    contest.side[contest.places[lists.y[row]]] += weight
+    return weight
+
+
+@subroutine(inline=True)
+def _propose(
+    contest: Contest, feature: int, merit: float, low: int, high: int, missing_child: int
+) -> None:
+    state = contest.state[0]
+    verdict = challenge(contest, feature, merit)
+    if verdict == WINS or (verdict == TIES and low < state["low"]):
+        crown(contest, feature, merit)
+        state["low"], state["high"], state["missing_child"] = low, high, missing_child

@@ -1,0 +1,164 @@
+"""One view of arrays, DataFrames and Arrow tables: each column is either numbers or a Factor."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.data.schema import Kind
+from distdt.errors import InputError
+
+_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+class Reals(NamedTuple):
+    values: np.ndarray  # of any numeric type; NaN is missing
+    kind: Kind = Kind.REAL
+
+
+class Factor(NamedTuple):
+    indices: np.ndarray  # signed integers into `values`; -1 is missing
+    values: list[Any]  # in any order; some may be unused
+
+
+class Columns(NamedTuple):
+    """A table whose columns are converted only when asked for."""
+
+    names: list[str]
+    is_named: bool  # False for an array, whose columns go by position
+    n_rows: int
+    vector: Callable[[int], Any]
+
+    def read(self, place: int, *, categorical: bool = False) -> Reals | Factor:
+        """Text, categories and booleans are always a Factor; numbers and dates if asked."""
+        try:
+            return convert(self.vector(place), categorical=categorical)
+        except (pa.ArrowException, TypeError) as error:
+            raise InputError(f"Column {self.names[place]!r} cannot be used: {error}") from None
+
+
+def columns_of(table: Any) -> Columns:
+    if _is_instance(table, "pandas", "DataFrame"):
+        labels = table.columns.tolist()
+        names = _distinct([str(label) for label in labels])
+        is_named = any(isinstance(label, str) for label in labels)
+        return Columns(names, is_named, len(table), lambda place: table[labels[place]])
+    if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
+        table = pa.table(table)
+        return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
+    if _is_instance(table, "scipy.sparse", "sparray", "spmatrix"):
+        table = table.tocsc()
+        vector: Callable[[int], Any] = partial(_dense_column, table)
+    else:
+        table = as_array(table)
+        vector = table.T.__getitem__
+    if table.ndim != 2:
+        raise InputError(
+            f"Expected 2D array, got {table.ndim}D. Reshape your data to one row for each sample."
+        )
+    return Columns([f"x{place}" for place in range(table.shape[1])], False, table.shape[0], vector)
+
+
+def as_array(values: Any) -> np.ndarray:
+    array = np.asarray(values)
+    # NumPy turns the numbers of a mixed list into text.
+    is_text_list = array.dtype.kind == "U" and not isinstance(values, np.ndarray)
+    return np.asarray(values, dtype=object) if is_text_list else array
+
+
+def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
+    if _is_instance(vector, "pandas", "Series"):
+        if isinstance(vector.dtype, np.dtype):
+            vector = vector.to_numpy()
+        elif vector.dtype.name == "category":
+            return Factor(vector.array.codes, vector.dtype.categories.tolist())
+        else:
+            vector = pa.array(vector)
+    if not isinstance(vector, np.ndarray):
+        return _from_arrow(vector, categorical)
+    if vector.dtype.kind == "c":
+        raise TypeError("Complex data not supported.")
+    if vector.dtype.kind in "iuf" and not categorical:
+        return Reals(vector)
+    if vector.dtype.kind == "O":
+        return _from_objects(vector, categorical)
+    return _from_arrow(pa.array(vector, from_pandas=True), categorical)
+
+
+def as_reals(column: Reals | Factor, name: str) -> np.ndarray:
+    """The numbers in a column that must be real, though it may have arrived as text."""
+    if isinstance(column, Reals):
+        return column.values
+    try:
+        return np.array([*column.values, np.nan], np.float64)[column.indices]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Column {name!r} must hold numbers, as in training: {error}") from None
+
+
+def _from_arrow(array: Any, categorical: bool) -> Reals | Factor:
+    if not isinstance(array, pa.Array):
+        array = pa.chunked_array(array)
+    kind = array.type
+    if pa.types.is_nested(kind):
+        raise TypeError(f"its cells are {kind}, not single values.")
+    if not categorical:
+        if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+            array = array.cast(pa.timestamp("ms")) if pa.types.is_date(kind) else array
+            return Reals(_seconds(array), Kind.DATE)
+        if pa.types.is_duration(kind):
+            return Reals(_seconds(array))
+        if pa.types.is_decimal(kind) or pa.types.is_null(kind):
+            return Reals(array.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            return Reals(array.to_numpy(zero_copy_only=False))
+    if not pa.types.is_dictionary(kind):
+        array = array.dictionary_encode()
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    indices = array.indices
+    if not pa.types.is_signed_integer(indices.type):
+        indices = indices.cast(pa.int32())
+    if indices.null_count:
+        indices = indices.fill_null(-1)
+    return Factor(indices.to_numpy(), array.dictionary.to_pylist())
+
+
+def _seconds(times: Any) -> np.ndarray:
+    ticks = times.cast(pa.int64()).to_numpy(zero_copy_only=False)
+    return ticks / _TICKS_PER_SECOND[times.type.unit]
+
+
+def _from_objects(cells: np.ndarray, categorical: bool) -> Reals | Factor:
+    import pandas as pd
+
+    indices, distinct = pd.factorize(cells)
+    factor = Factor(indices, distinct.tolist())
+    if not categorical:
+        if all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in factor.values):
+            return Reals(as_reals(factor, ""))
+        if all(isinstance(value, date) for value in factor.values):
+            return _from_arrow(pa.array(cells, from_pandas=True), categorical)
+    return factor
+
+
+def _dense_column(matrix: Any, place: int) -> np.ndarray:
+    stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
+    return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[0])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    if len(set(names)) < len(names):
+        raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}.")
+    return names
+
+
+def _is_instance(value: Any, module: str, *classes: str) -> bool:
+    """An `isinstance` that imports nothing: a value cannot come from a module not yet loaded."""
+    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)

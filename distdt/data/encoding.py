@@ -1,0 +1,225 @@
+"""A table and its target become a Dataset of small integer codes."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import sha256
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from distdt.data.categories import codes_of, in_order, text_of, values_present
+from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
+from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
+from distdt.data.schema import Kind, Schema
+from distdt.errors import InputError
+
+MAX_COLUMNS = 1_000_000
+MAX_VALUES = 65_535  # a child's number is 16 bits
+MAX_CLASSES = 10_000
+MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their products fit int64
+
+NO_WEIGHTS = np.empty(0, np.int32)
+
+Categorical = Collection[str | int] | Literal["all"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """What the codes mean. It holds no rows, so every shard of a data set shares one."""
+
+    schema: Schema
+    classes: list[Any]  # in sorted order, with their original types
+    n_codes: np.ndarray  # int32 for each column
+    levels: list[Levels | None]  # None for a categorical column
+    weight_unit: float = 1.0
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        kinds: Sequence[Kind],
+        meanings: Sequence[Levels | list[str | None]],
+        classes: list[Any],
+    ) -> "Domain":
+        levels = [found if isinstance(found, Levels) else None for found in meanings]
+        categories = [[] if isinstance(found, Levels) else found for found in meanings]
+        n_codes = [found.n_codes if isinstance(found, Levels) else len(found) for found in meanings]
+        return cls(
+            Schema.of(names, kinds, categories), classes, np.array(n_codes, np.int32), levels
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return [str(text_of(label)) for label in self.classes]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    domain: Domain
+    codes: Sequence[np.ndarray]  # for each column, uint8 or wider
+    y: np.ndarray  # uint16 class of each row
+    weights: np.ndarray  # int32 in units of `weight_unit`, all positive; empty if unweighted
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def schema(self) -> Schema:
+        return self.domain.schema
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        weights = self.weights[rows] if len(self.weights) else NO_WEIGHTS
+        return Dataset(self.domain, [codes[rows] for codes in self.codes], self.y[rows], weights)
+
+    def routable(self, column: int) -> np.ndarray:
+        """The column as `tree.route` takes it."""
+        levels = self.domain.levels[column]
+        if levels is None:
+            return self.codes[column]
+        return np.append(levels.lows, np.nan)[self.codes[column]]
+
+    def fingerprint(self) -> str:
+        """Changes with any cell that could change a tree."""
+        digest = sha256(repr((self.schema.to_json(), self.domain.labels)).encode())
+        bounds = [bound for levels in self.domain.levels if levels for bound in levels[:2]]
+        for array in (*self.codes, *bounds, self.y, self.weights):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+def encode(table: Any, target: str, **options: Any) -> Dataset:
+    """Encode an Arrow table that holds its target. The options are those of `encode_columns`."""
+    return encode_columns(columns_of(table.drop_columns(target)), table[target], **options)
+
+
+def encode_columns(
+    columns: Columns,
+    target: Any,
+    *,
+    categorical: Categorical = None,
+    max_bins: int | None = None,
+    weights: np.ndarray | None = None,
+    mapper: Callable[..., Iterable[Any]] = map,
+) -> Dataset:
+    """`mapper` is `map`, or something like it that uses threads."""
+    check_shape(columns.n_rows, len(columns.names))
+    check_bins(max_bins)
+    factor = target_factor(target)
+    if len(factor.indices) != columns.n_rows:
+        raise InputError(f"X has {columns.n_rows} rows, but y has {len(factor.indices)}.")
+    classes = classes_of(values_present(factor))
+    y = codes_of(factor, [text_of(label) for label in classes], np.uint16)
+    encode_one = partial(_encode_column, columns, _places(categorical, columns.names), max_bins)
+    kinds, meanings, codes = zip(*mapper(encode_one, range(len(columns.names))), strict=True)
+    dataset = Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
+    return dataset if weights is None else weighted(dataset, weights)
+
+
+def target_factor(target: Any) -> Factor:
+    if not hasattr(target, "__arrow_c_stream__") and not hasattr(target, "__arrow_c_array__"):
+        target = as_array(target)
+    factor = convert(target, categorical=True)
+    assert isinstance(factor, Factor)
+    return factor
+
+
+def classes_of(values: Iterable[Any]) -> list[Any]:
+    classes = in_order(values)
+    if None in classes:
+        raise InputError("The target y contains NaN or missing values. Leave those rows out.")
+    for label in classes:
+        if isinstance(label, Real) and not isinstance(label, Integral) and label % 1 != 0:
+            raise InputError(
+                f"Unknown label type: the target is continuous, with values such as {label}. "
+                "A classification tree needs classes: bin the target first."
+            )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is continuous, bin it first."
+        )
+    return classes
+
+
+def categories_of(name: str, values: Collection[Any]) -> list[Any]:
+    if len(values) > MAX_VALUES:
+        raise InputError(
+            f"Column {name!r} has {len(values):,} or more categories, and the limit is "
+            f"{MAX_VALUES:,}. If it is a name or an id, drop it."
+        )
+    return in_order(values)
+
+
+def check_finite(name: str, levels: Levels | Sketch) -> None:
+    if len(levels.lows) and (levels.lows[0] == -math.inf or levels.highs[-1] == math.inf):
+        raise InputError(f"Column {name!r} holds infinity. Make it a number, or missing (NaN).")
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if not n_rows or not n_columns:
+        raise InputError(
+            f"The table is empty: 0 {'feature' if n_rows else 'sample'}(s) "
+            f"(shape=({n_rows}, {n_columns})) while a minimum of 1 is required."
+        )
+    if n_rows > MAX_WEIGHT or n_columns > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {n_rows:,} rows and {n_columns:,} columns, and the limits are "
+            f"{MAX_WEIGHT:,} and {MAX_COLUMNS:,}."
+        )
+
+
+def check_bins(max_bins: int | None) -> None:
+    if max_bins is not None and not (isinstance(max_bins, Integral) and 2 <= max_bins <= MAX_BINS):
+        raise InputError(f"max_bins must be a whole number from 2 to {MAX_BINS}, not {max_bins!r}.")
+
+
+def weighted(dataset: Dataset, weights: np.ndarray) -> Dataset:
+    """Round weights to whole multiples of a power of two, so that every sum is exact."""
+    if weights.shape != (len(dataset),):
+        raise InputError(f"sample_weight has shape {weights.shape}, not ({len(dataset)},).")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise InputError("Each weight must be finite and not negative, and not every weight zero.")
+    if not weights.all():
+        dataset, weights = dataset.take(np.flatnonzero(weights)), weights[weights > 0]
+    # Sorted, so that the total and hence the unit do not depend on the order of the rows.
+    total = np.sort(weights).sum()
+    unit = 1.0
+    if total > MAX_WEIGHT or (weights % 1).any():
+        # Rounding up adds less than one unit a row.
+        unit = 2.0 ** math.ceil(math.log2(total / (MAX_WEIGHT - len(weights))))
+    units = np.maximum(np.rint(weights / unit), 1).astype(np.int32)
+    return replace(dataset, domain=replace(dataset.domain, weight_unit=unit), weights=units)
+
+
+def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
+    if categorical is None:
+        return ()
+    if isinstance(categorical, str):
+        return range(len(names)) if categorical == "all" else _places([categorical], names)
+    wanted = list(categorical)
+    if len(wanted) == len(names) and all(isinstance(flag, bool | np.bool_) for flag in wanted):
+        return set(np.flatnonzero(wanted))
+    known: dict[Any, int] = {key: n for n, name in enumerate(names) for key in (name, n)}
+    for key in wanted:
+        if key not in known:
+            raise InputError(f"categorical_features names {key!r}, which is not a column.")
+    return {known[key] for key in wanted}
+
+
+def _encode_column(
+    columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
+) -> tuple[Kind, Levels | list[str | None], np.ndarray]:
+    name = columns.names[place]
+    column = columns.read(place, categorical=place in categorical)
+    if isinstance(column, Factor):
+        texts = [text_of(value) for value in categories_of(name, values_present(column))]
+        return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts)))
+    levels, codes = exact_levels(column.values)
+    check_finite(name, levels)
+    if max_bins is not None and len(levels.lows) > max_bins:
+        bins = Sketch.of(levels, codes).levels(max_bins)
+        levels, codes = bins, codes_at(bins, levels, codes)
+    return column.kind, levels, codes
