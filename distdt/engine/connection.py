@@ -44,10 +44,19 @@ def connect(address: str | None, cpus: int) -> Iterator[None]:
             yield
 
 
+def _nothing(*_: Any, **__: Any) -> None:
+    pass
+
+
 @contextmanager
 def _session(**options: Any) -> Iterator[None]:
-    on_terminate = signal.getsignal(signal.SIGTERM)  # which Ray replaces for good
-    try:
+    with ExitStack() as stack:
+        # Ray reports a dead worker on stdout, among the results, whatever its log settings.
+        stack.enter_context(patch.object(ray._private.worker, "print_to_stdstream", _nothing))
+        on_terminate = signal.getsignal(signal.SIGTERM)  # which Ray replaces for good
+        if on_terminate is not None and threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, on_terminate)
+        stack.callback(ray.shutdown)
         try:
             ray.init(**_QUIET, **options)
         except ray.exceptions.AuthenticationError:
@@ -58,10 +67,6 @@ def _session(**options: Any) -> Iterator[None]:
         except (ConnectionError, RuntimeError) as error:
             raise ClusterError(f"Cannot use Ray: {error.__cause__ or error}") from error
         yield
-    finally:
-        ray.shutdown()
-        if on_terminate is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)
 
 
 @contextmanager
@@ -126,7 +131,7 @@ def _private_instance(cpus: int) -> Iterator[None]:
             # Under `uv run`, Ray would copy the project and build a second environment.
             (ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
             # The API server asks cloud metadata addresses where it is, even with statistics off.
-            (Node, "start_api_server", lambda *_, **__: None),
+            (Node, "start_api_server", _nothing),
         ):
             stack.enter_context(patch.object(owner, name, value))
         stack.enter_context(_session(address="local", num_cpus=cpus, num_gpus=0, _temp_dir=scratch))

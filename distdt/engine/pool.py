@@ -126,9 +126,7 @@ class Pool:
             self.dismiss(worker)
             self._failed_starts += worker.node is None
             if self._failed_starts >= _FAILED_STARTS * (len(self.workers) + 1):
-                raise ClusterError(
-                    f"Ray cannot start distdt's workers: {_last_line(error)}"
-                ) from error
+                raise ClusterError(f"Ray cannot start distdt's workers: {_cause(error)}") from error
             return
         worker.roll_call = None
         if worker.node is None:
@@ -158,8 +156,10 @@ class Pool:
             self.dismiss(worker)
 
 
-def _last_line(error: Exception) -> str:
-    """The cause that ends one of Ray's long reports."""
+def _cause(error: Exception) -> str:
+    """The gist of one of Ray's long reports."""
+    if isinstance(error, ray.exceptions.OutOfMemoryError):
+        return "their node ran out of memory."
     return str(error).strip().rpartition("\n")[2]
 
 

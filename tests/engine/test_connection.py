@@ -1,0 +1,115 @@
+"""Choosing an engine, reaching a cluster, and the privacy of a private Ray."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from distdt.engine import SERIAL, connection, open_engine
+from distdt.errors import ClusterError, InputError
+from tests.ray_fixtures import ROOT, isolated
+
+
+def use(*arguments, **options):
+    with open_engine(*arguments, **options) as engine:
+        return engine
+
+
+@pytest.fixture
+def dead_address():
+    """A port that this test holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_the_default_is_threads():
+    assert use().shares_memory
+    assert use(workers=1) is SERIAL
+    assert use("local", 3).workers == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kind": "dask"}, "must be one of"),
+        ({"workers": 0}, "whole number"),
+        ({"workers": 1.5}, "whole number"),
+        ({"kind": "local", "address": "auto"}, "takes no address"),
+        ({"address": "http://127.0.0.1:0"}, "ray job submit"),
+        ({"address": "127.0.0.1"}, "HOST:PORT"),
+        ({"address": "127.0.0.1:port"}, "HOST:PORT"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        use(**options)
+
+
+def test_a_dead_address_is_reported(dead_address):
+    with pytest.raises(ClusterError, match=f"No Ray head answers at {dead_address}"):
+        use(address=dead_address)
+
+
+def test_a_silent_address_is_reported(monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.1)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.raises(ClusterError, match="timed out"),
+    ):
+        use(address=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_the_jobs_port_is_told_from_the_heads(ray_cluster):
+    with pytest.raises(ClusterError, match="web server"):
+        use(address=ray_cluster.jobs_address.removeprefix("http://"))
+
+
+def test_a_stale_cluster_file_is_reported(dead_address, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_TMPDIR", str(tmp_path))
+    with pytest.raises(ClusterError, match="No Ray cluster was started"):
+        use(address="auto")
+    (tmp_path / "ray").mkdir()
+    (tmp_path / "ray" / "ray_current_cluster").write_text(dead_address)
+    with pytest.raises(ClusterError, match="`ray stop` forgets it"):
+        use(address="auto")
+
+
+def test_a_wrong_token_is_reported(ray_cluster):
+    script = f"from distdt.engine import *\nwith open_engine(address={ray_cluster.address!r}): pass"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env={**os.environ, "RAY_AUTH_TOKEN": "wrong"},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert "ClusterError: The Ray cluster wants a token" in done.stderr
+
+
+def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
+    """With Ray's own defaults, on a made-up host that has a LAN address to stray to."""
+    environment = {name: value for name, value in os.environ.items() if "RAY_" not in name}
+    done = subprocess.run(
+        isolated(sys.executable, "-m", "tests.engine.private_audit"),
+        env={**environment, "HOME": str(tmp_path), "RAY_AUTH_MODE": "disabled"},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.stderr == ""
+    assert json.loads(done.stdout) == {
+        "actors": 2,
+        "addresses": ["127.0.0.1"],
+        "api_server": False,
+        "stranger": "AuthenticationError",
+        "packets_sent": 0,
+        "processes_left": [],
+        "folders_left": [],
+    }
+    assert list(tmp_path.iterdir()) == []
