@@ -114,7 +114,7 @@ def _parse(
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def skip_if_empty(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.replace(separator, "").strip():
+        if row.text.replace(separator, "").strip() in ("", "```"):
             return "skip"
         ragged.append(row)
         return "error"

@@ -45,7 +45,8 @@ def _choose_sheet(
         raise InputError(f"--sheet is {chosen!r}, but the file has {listed(workbook.sheet_names)}.")
     first = None
     for sheet in sheets:
-        rows = [list(map(_as_text, row)) for row in workbook.get_sheet_by_name(sheet).to_python()]
+        content = workbook.get_sheet_by_name(sheet, load_merged_cells=False)
+        rows = [list(map(_as_text, row)) for row in content.to_python()]
         head = {folded(cell) for row in rows[:HEAD_ROWS] for cell in row} - {""}
         if head and (not wanted or head & wanted):
             return sheet, rows

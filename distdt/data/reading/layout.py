@@ -41,19 +41,19 @@ def find_header(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     width = max(filled)
     first = next(i for i, count in enumerate(filled) if 2 * count > width)
+    # A header may leave one column unnamed, as pandas does its index.
+    fullness = [(min(n, width - 1), len(row) >= width) for n, row in zip(filled, rows, strict=True)]
+    first_full = fullness.index(max(fullness))
     held = [wanted.intersection(map(folded, row)) if wanted else set() for row in rows]
     rows_holding = Counter(name for names in held for name in names)
     candidates = [
         i
         for i, names in enumerate(held)
         # A name that keeps coming up below a full row is a value, not a column's name.
-        if filled[i] >= min(2, width) and any(i <= first or rows_holding[n] == 1 for n in names)
+        if filled[i] >= min(2, width)
+        and any(i <= max(first_full, first) or rows_holding[name] == 1 for name in names)
     ]
-    return max(
-        candidates,
-        key=lambda i: (len(held[i]), min(filled[i], width - 1), len(rows[i]) >= width),
-        default=first,
-    )
+    return max(candidates, key=lambda i: (len(held[i]), fullness[i]), default=first)
 
 
 def name_cells(

@@ -1,12 +1,14 @@
 """Matching the column names that a user types to those in a file."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from distdt.errors import InputError
 
 NAMES_LISTED = 12
+_WORD_JOINT = re.compile(r"(?<=\w)[-_](?=\w)")
 
 
 def tidy(name: str) -> str:
@@ -14,7 +16,8 @@ def tidy(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    return tidy(name).casefold()
+    """The same for `Body mass`, `body_mass` and `BODY-MASS`."""
+    return _WORD_JOINT.sub(" ", tidy(name).casefold())
 
 
 def listed(names: Sequence[str]) -> str:

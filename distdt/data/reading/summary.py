@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from distdt.data.reading.categories import look_alikes
 from distdt.data.reading.inference import Converted
 from distdt.data.reading.layout import counted
-from distdt.data.reading.numbers import every
+from distdt.data.reading.numbers import every, has_leading_zero, is_quantity
+from distdt.errors import InputError
 
 MIN_IDENTIFIERS = 20
 """Fewer distinct values than this never make a column of identifiers."""
@@ -17,6 +18,7 @@ MIN_IDENTIFIERS = 20
 _IDENTIFIER_SHARE = 0.9
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
+_GRADES = 20  # a target of more fractions than this is continuous
 _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 
 
@@ -64,6 +66,19 @@ def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index:
         if is_whole and pc.count_distinct(column).as_py() == present:
             return "it numbers the rows; --numeric keeps it"
     return ""
+
+
+def refuse_continuous(name: str, classes: pa.DictionaryArray) -> None:
+    values = classes.dictionary
+    if len(values) <= _GRADES or not pa.types.is_string(values.type):
+        return
+    fractions = values.filter(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
+    if len(fractions) and every(is_quantity(values)) and not has_leading_zero(values):
+        raise InputError(
+            f"The target {name!r} is continuous: it has {len(values):,} values, such as "
+            f"{fractions[0]}. A classification tree needs classes. Bin the target first or, "
+            "if these are classes, name it with --categorical."
+        )
 
 
 def look_alike_note(name: str, column: pa.Array | pa.ChunkedArray) -> str | None:

@@ -19,6 +19,7 @@ from distdt.data.reading.summary import (
     ColumnSummary,
     look_alike_note,
     reason_to_leave_out,
+    refuse_continuous,
     summarise,
 )
 from distdt.data.schema import Kind, Schema
@@ -83,6 +84,8 @@ def read_table(
         column = _as_categories(target, table[target], converter, labels).column
         if column.null_count == len(column):
             raise InputError(f"The target column {target!r} is empty.")
+        if like is None and folded(target) not in map(folded, options.categorical):
+            refuse_continuous(target, column)
         if column.null_count:
             notes.append(f"Left out {counted(column.null_count, 'row')} without a target.")
             table, column = table.filter(column.is_valid()), column.drop_null()
