@@ -48,16 +48,38 @@ def inside_ray_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
-def is_relative(location: Location) -> bool:
+def _is_relative(location: Location) -> bool:
     return not is_uri(location) and not os.path.isabs(os.path.expanduser(location))
 
 
 def missing(location: Location) -> InputError:
     """The error to raise for an input that does not exist."""
     message = f"{shown(location)} does not exist."
-    if inside_ray_job() and is_relative(location):
+    if inside_ray_job() and _is_relative(location):
         message += (
             " `ray job submit` uploads only the working directory, without what .gitignore names."
             " Give an absolute path or a URI that the cluster can read."
         )
     return InputError(message)
+
+
+def check_lasting(location: Location) -> None:
+    """Refuse a place for results that would vanish with the job."""
+    if inside_ray_job() and _is_relative(location):
+        raise InputError(
+            f"Inside a Ray job, {shown(location)} would be written to Ray's temporary copy of the "
+            "working directory, and lost. Give an absolute path or a URI."
+        )
+
+
+def check_output(location: Location, *, overwrite: bool) -> None:
+    """Refuse, before any work, a place for one output file."""
+    from pyarrow.fs import FileType
+
+    check_lasting(location)
+    filesystem, path = resolve(location)
+    found = filesystem.get_file_info(path).type
+    if found == FileType.Directory:
+        raise InputError(f"{shown(location)} is a folder, and this output is one file.")
+    if found == FileType.File and not overwrite:
+        raise InputError(f"{shown(location)} exists. To replace it, pass --overwrite.")

@@ -100,10 +100,15 @@ class Engine(ABC):
                 yield outcome.result()
 
     def outcomes(
-        self, function: Callable[..., Result], tasks: Iterable[Any], *, memory: int = 0
+        self,
+        function: Callable[..., Result],
+        tasks: Iterable[Any],
+        *,
+        shared: Iterable[Any] = (),
+        memory: int = 0,
     ) -> Iterator[tuple[int, Outcome[Result]]]:
         """Yield each task's position and outcome as it ends; a failed task stops no other."""
-        return self._run(Work(function, (), memory, None), tasks, ordered=False)
+        return self._run(Work(function, tuple(shared), memory, None), tasks, ordered=False)
 
 
 class PooledEngine(Engine):

@@ -3,6 +3,6 @@
 from distdt.runs.checkpoint import Checkpoint
 from distdt.runs.files import tree_files
 from distdt.runs.reader import Run, open_run
-from distdt.runs.writer import RunWriter
+from distdt.runs.writer import RunWriter, optional_writer
 
-__all__ = ["Checkpoint", "Run", "RunWriter", "open_run", "tree_files"]
+__all__ = ["Checkpoint", "Run", "RunWriter", "open_run", "optional_writer", "tree_files"]

@@ -1,5 +1,6 @@
 """The names of a run's files, and tables and trees as the bytes of those files."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
@@ -16,6 +17,7 @@ MAX_EMBEDDED_COLUMNS = 10_000
 
 _SUFFIX = ".parquet"
 _TREES = "trees/"
+_UNSAFE = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')  # in a file name on some system
 
 
 def table_file(name: str) -> str:
@@ -36,7 +38,7 @@ def tree_names(files: Iterable[str]) -> list[str]:
 
 
 def _escaped(name: str) -> str:
-    return quote(name, safe="=,+ ")
+    return _UNSAFE.sub(lambda match: quote(match[0], safe=""), name)
 
 
 def table_bytes(table: pa.Table) -> bytes:

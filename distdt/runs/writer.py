@@ -4,7 +4,7 @@ import platform
 import secrets
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from distdt import __version__
 from distdt.errors import InputError
-from distdt.locations import Location, inside_ray_job, is_relative, shown
+from distdt.locations import Location, check_lasting, shown
 from distdt.runs import files, publishing
 from distdt.runs.checkpoint import CHECKPOINTS, Checkpoint
 from distdt.runs.folder import WORK, Folder
@@ -40,11 +40,7 @@ class RunWriter:
         fingerprint: str = "",
         overwrite: bool = False,
     ) -> None:
-        if inside_ray_job() and is_relative(location):
-            raise InputError(
-                f"Inside a Ray job, {shown(location)} would be written to Ray's temporary copy of "
-                "the working directory, and lost. Give an absolute path or a URI."
-            )
+        check_lasting(location)
         self.kind = kind
         self.options = dict(options or {})
         self.fingerprint = fingerprint
@@ -138,3 +134,10 @@ class RunWriter:
             },
             files=self._checksums,
         )
+
+
+def optional_writer(
+    location: Location | None, **options: Any
+) -> AbstractContextManager[RunWriter | None]:
+    """A `RunWriter`; or, with no location, a context manager that yields None."""
+    return nullcontext() if location is None else RunWriter(location, **options)
