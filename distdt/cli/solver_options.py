@@ -1,0 +1,116 @@
+"""The options that configure a sampled solver, which a command takes through `@takes_solver`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from distdt.errors import InputError
+
+if TYPE_CHECKING:
+    from distdt.classification.sampling import SampledSolver
+
+Command = Callable[..., None]
+
+_PANEL = "Solver"
+_ENCODING_HELP = "quadratic: an Ising surrogate of the score, which needs far fewer gates."
+
+Encoding = Annotated[Literal["exact", "quadratic"], Option("--qaoa-encoding", help=_ENCODING_HELP)]
+
+
+def _option(kind: Any, flag: str, text: str, default: Any = None, **more: Any) -> Any:
+    option = Option(flag, help=text, rich_help_panel=_PANEL, **more)
+    name = flag.lstrip("-").replace("-", "_")
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+_OF_ANY_SAMPLER = [
+    _option(int | None, "--shots", "Samples for each attribute at each node.", show_default="1024"),
+    _option(
+        Literal["refuse", "exact"] | None,
+        "--wide",
+        "What to do with an attribute that has more values than --max-qubits.",
+        show_default="refuse",
+    ),
+    _option(int | None, "--max-qubits", "The widest attribute.", show_default="what fits 4 GiB"),
+]
+_OF_QAOA = [
+    _option(int | None, "--layers", "QAOA's p.", show_default="5"),
+    _option(
+        Literal["weighted", "plain"] | None,
+        "--mixer",
+        "weighted: each qubit has its own β. plain: the paper's circuit.",
+        show_default="weighted",
+    ),
+    _option(str | None, "--angles", "A run of `distdt tune`, or a JSON file.", metavar="PATH"),
+    _option(bool | None, "--variational", "Optimise the angles anew for each problem."),
+    _option(
+        Literal["exact", "quadratic"] | None,
+        "--qaoa-encoding",
+        _ENCODING_HELP,
+        show_default="exact",
+    ),
+    _option(
+        Literal["native", "aer"] | None,
+        "--backend",
+        "The simulator.",
+        show_default="native, or aer with --noise",
+    ),
+    _option(
+        str | None,
+        "--noise",
+        "The error rate of a CX gate, or rates as in cx=0.01,single=0.001,readout=0.02.",
+        metavar="RATES",
+    ),
+]
+
+
+def takes_solver(*choices: str) -> Callable[[Command], Command]:
+    """Replace a command's `solver` parameter by --solver and the options that configure it.
+
+    The first choice is the default. The command receives "exact" or a `SampledSolver`.
+    """
+    kind = Literal[choices]  # type: ignore[valid-type]
+    name = _option(kind, "--solver", "How a categorical attribute is split.", choices[0])
+    offered = [name, *_OF_ANY_SAMPLER, *_OF_QAOA]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            given = {option.name: arguments.pop(option.name) for option in offered}
+            command(**arguments, solver=build_solver(**given))
+
+        own = inspect.signature(command).parameters.values()
+        parameters = [one for one in own if one.name != "solver"] + offered
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
+        return wrapper
+
+    return decorate
+
+
+def build_solver(solver: str, **options: Any) -> "str | SampledSolver":
+    """An option that the solver would ignore is refused. None means not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    taken = {"exact": [], "uniform": _OF_ANY_SAMPLER, "qaoa": _OF_ANY_SAMPLER + _OF_QAOA}[solver]
+    if ignored := sorted(given.keys() - {option.name for option in taken}):
+        flag = ignored[0].replace("_", "-")
+        raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver qaoa.")
+    if solver == "exact":
+        return solver
+    from distdt.classification.sampling import QAOA, Uniform
+
+    fields = {name.removeprefix("qaoa_"): value for name, value in given.items()}
+    return QAOA(**fields) if solver == "qaoa" else Uniform(**fields)
+
+
+def whole_numbers(flag: str, text: str) -> list[int]:
+    """From "3,5,7", in order and without repeats."""
+    try:
+        return sorted({int(part) for part in text.split(",")})
+    except ValueError:
+        raise InputError(f"{flag} takes whole numbers, as in 3,5,7, and not {text!r}.") from None

@@ -1,0 +1,54 @@
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from typer import Option
+
+from distdt.cli import options
+from distdt.cli.output import note, print_table, progress
+from distdt.cli.solver_options import Encoding, whole_numbers
+
+
+def tune(
+    out: Annotated[
+        str, Option("--out", metavar="RUN", help="Store the angles here, for --angles.")
+    ],
+    layers: Annotated[str, Option(metavar="P,...", help="Numbers of layers.")] = "5",
+    qubits: Annotated[str, Option(metavar="T,...", help="Widths to fit for.")] = "2,3,4,6,8,10,13",
+    mixer: Annotated[
+        Literal["weighted", "plain"], Option(help="weighted: each qubit has its own β.")
+    ] = "weighted",
+    qaoa_encoding: Encoding = "exact",
+    criterion: options.Criterion = "twoing",
+    tables: Annotated[int, Option(min=1, max=100_000, help="Tables of each width.")] = 256,
+    steps: Annotated[int, Option(min=1, help="Gradients for each schedule.")] = 60,
+    start: Annotated[
+        str | None, Option(metavar="ANGLES", help="Start from these angles, and add to them.")
+    ] = None,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+) -> None:
+    """Fit QAOA angles on synthetic count tables."""
+    from distdt.classification.sampling.stored import ANGLES_FILE, read_angles
+    from distdt.engine import open_engine
+    from distdt.experiments import tune as tuning
+    from distdt.qaoa.schedules import to_json
+    from distdt.runs import RunWriter
+
+    grid = whole_numbers("--layers", layers), whole_numbers("--qubits", qubits)
+    plan = tuning.Plan(*grid, mixer, qaoa_encoding, criterion, tables, steps, seed)
+    known = read_angles(start) if start is not None else ()
+    recorded = asdict(plan) | {"start": start}
+    with (
+        RunWriter(out, kind="tune", options=recorded, overwrite=overwrite) as run,
+        open_engine(engine, workers, address) as pool,
+        progress("Tuning") as report,
+    ):
+        schedules, metrics = tuning.tune(plan, pool, known=known, progress=report)
+        run.write_bytes(ANGLES_FILE, to_json(schedules))
+        run.write_metrics(metrics)
+    title = "Median probability of the best split, on tables not used for fitting"
+    print_table(list(metrics[0]), [list(row.values()) for row in metrics], title=title)
+    note(f"Use them with --angles {out}")

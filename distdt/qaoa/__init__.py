@@ -1,0 +1,1 @@
+"""QAOA on batches of Hamiltonians. It knows nothing of trees, and alone imports Qiskit."""
