@@ -35,6 +35,13 @@ def as_typed(values: pa.Array) -> pa.Array:
     return whole if whole is not None and whole.cast(pa.string()).equals(present) else present
 
 
+def encoded_text(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Text of any Arrow type as one dictionary array of strings."""
+    encoded = column.dictionary_encode().combine_chunks()
+    values = encoded.dictionary.cast(pa.string())
+    return pa.DictionaryArray.from_arrays(encoded.indices, values, safe=False)
+
+
 def dictionary_column(values: pa.Array, codes: pa.Array) -> pa.DictionaryArray:
     """`values[codes]`, although tidying may have left repeats and nulls among the values."""
     distinct = values.dictionary_encode()

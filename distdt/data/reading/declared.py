@@ -3,26 +3,43 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distdt.data.reading.numbers import some
+from distdt.data.reading.categories import dictionary_column, encoded_text
+from distdt.data.reading.layout import Cells, refuse_repeats
+from distdt.data.reading.numbers import some, without
 
 
-def holds_text(column: pa.ChunkedArray) -> bool:
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+def declared_cells(table: pa.Table) -> Cells:
+    names = table.column_names
+    refuse_repeats(names)
+    # pandas stores a frame's index last; in every other format it comes first.
+    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = [name for name in stored if name in names]
+    table = table.select(index + [name for name in names if name not in index])
+    for place, field in enumerate(table.schema):
+        if pa.types.is_null(field.type):
+            table = table.set_column(place, field.name, table[place].cast(pa.string()))
+    return Cells(table.replace_schema_metadata(), declared=True)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def is_usable(column: pa.ChunkedArray) -> bool:
-    return holds_text(column) or pa.types.is_dictionary(column.type) or _is_scalar(column.type)
+    return is_text(column.type) or pa.types.is_dictionary(column.type) or _is_scalar(column.type)
 
 
 def normalised(
     column: pa.ChunkedArray, missing: tuple[str, ...], *, categorical: bool
 ) -> pa.Array | pa.ChunkedArray:
-    """Numbers or dates with null for missing, or one dictionary array of the values in use."""
-    is_dictionary = pa.types.is_dictionary(column.type)
-    if holds_text(column):
-        categorical, column = True, column.cast(pa.string())
-    elif is_dictionary:
+    """Numbers or dates with null for missing, or one dictionary array."""
+    if is_text(column.type):
+        encoded = encoded_text(column)
+        return dictionary_column(
+            without(encoded.dictionary, pa.array(missing, pa.string())), encoded.indices
+        )
+    if is_dictionary := pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_decimal(column.type) or pa.types.is_float16(column.type):
         column = column.cast(pa.float64())

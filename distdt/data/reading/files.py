@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 from pyarrow.fs import FileSystem, FileType
 
+from distdt.data.reading.declared import declared_cells, is_text
 from distdt.data.reading.delimited import read_delimited
-from distdt.data.reading.layout import Cells, refuse_repeats
+from distdt.data.reading.layout import Cells
 from distdt.data.reading.options import ReadOptions
 from distdt.errors import InputError
 from distdt.locations import Location, missing, resolve, shown
@@ -70,11 +71,13 @@ def _read_parquet(filesystem: FileSystem, path: str) -> Cells:
         if not table.num_columns:
             raise InputError(f"{path} is a folder with no Parquet files in it.")
     else:
-        with pq.ParquetFile(path, filesystem=filesystem, page_checksum_verification=True) as file:
-            table = file.read()
-    refuse_repeats(table.column_names)
-    # pandas stores a frame's index last; in every other format it comes first.
-    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    index = [name for name in stored if name in table.column_names]
-    table = table.select(index + [name for name in table.column_names if name not in index])
-    return Cells(table.replace_schema_metadata(), declared=True)
+        with filesystem.open_input_file(path) as file:
+            metadata = pq.read_metadata(file)
+            fields = metadata.schema.to_arrow_schema()
+            table = pq.ParquetFile(
+                file,
+                metadata=metadata,
+                read_dictionary=[field.name for field in fields if is_text(field.type)],
+                page_checksum_verification=True,
+            ).read()
+    return declared_cells(table)

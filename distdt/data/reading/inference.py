@@ -85,7 +85,7 @@ class Distinct:
         self._name = name
         self._converter = converter
         self._options = converter.options
-        self._encoded = raw.dictionary_encode().combine_chunks()
+        self._encoded = categories.encoded_text(raw)
         self._values = without(categories.tidied(self._encoded.dictionary), converter.missing)
         # Among numbers and dates, NA is missing too.
         self._present = without(self._values, MISSING_NUMBERS)

@@ -12,10 +12,11 @@ from distdt.data.reading.layout import counted
 from distdt.data.reading.numbers import every, has_leading_zero, is_quantity
 from distdt.errors import InputError
 
-MIN_IDENTIFIERS = 20
-"""Fewer distinct values than this never make a column of identifiers."""
+EMPTY = "it is empty"
+"""The reason for leaving out a column with no value."""
 
-_IDENTIFIER_SHARE = 0.9
+# A column of identifiers has at least this many distinct values, and this many for each row.
+_MIN_IDENTIFIERS, _IDENTIFIER_SHARE = 20, 0.9
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
 _GRADES = 20  # a target of more fractions than this is continuous
@@ -55,11 +56,10 @@ def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index:
     present = len(column) - column.null_count
     is_index = is_index or bool(_UNNAMED_INDEX.fullmatch(name))
     if pa.types.is_dictionary(column.type):
-        distinct = len(column.dictionary)
-        enough = present if is_index else MIN_IDENTIFIERS
-        if distinct >= max(enough, _IDENTIFIER_SHARE * present, 1):
+        enough = max(1 if is_index else _MIN_IDENTIFIERS, _IDENTIFIER_SHARE * present)
+        if len(column.dictionary) >= enough and pc.count_distinct(column.indices).as_py() >= enough:
             return "nearly every value differs, as with names or ids; --categorical keeps it"
-    elif is_index or (present >= MIN_IDENTIFIERS and _IDENTIFIER_NAME.search(name)):
+    elif is_index or (present >= _MIN_IDENTIFIERS and _IDENTIFIER_NAME.search(name)):
         is_whole = pa.types.is_integer(column.type) or (
             pa.types.is_floating(column.type) and every(pc.equal(pc.floor(column), column))
         )

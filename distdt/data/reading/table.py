@@ -1,6 +1,6 @@
 """From a file to a typed table: the target, the columns to use, and what to say about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -12,10 +12,11 @@ from distdt.data.reading import declared
 from distdt.data.reading.categories import tidied
 from distdt.data.reading.files import read_file
 from distdt.data.reading.inference import Converted, Converter, Distinct
-from distdt.data.reading.layout import Cells, counted, placeholder
+from distdt.data.reading.layout import counted, placeholder
 from distdt.data.reading.names import Names, folded
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.summary import (
+    EMPTY,
     ColumnSummary,
     look_alike_note,
     reason_to_leave_out,
@@ -40,16 +41,19 @@ class Reading:
     target: str | None = None
     notes: list[str] = field(default_factory=list)
     columns: list[ColumnSummary] = field(default_factory=list)
+    n_without_target: int = 0
 
 
 def read_cells(location: Location, options: ReadOptions = _DEFAULTS) -> pa.Table:
     """The table with no type inferred. Text is trimmed, and null where blank or `--missing`."""
-    cells = _read_rows(location, options, ())
+    cells = read_file(location, options, frozenset())
     table = cells.table
+    _refuse_no_rows(table, location)
     table = table.drop_columns(Names(table.column_names).require_all(options.drop, "--drop"))
     _refuse_single_column(table)
     if cells.declared:
-        return table
+        plain = [c.cast(pa.string()) if declared.is_text(c.type) else c for c in table.columns]
+        return pa.table(plain, names=table.column_names)
     # All columns in one call each: there can be many thousands of them.
     joined = tidied(pa.chunked_array([c for column in table.columns for c in column.chunks]))
     joined = pc.if_else(pc.is_in(joined, pa.array(["", *options.missing])), None, joined)
@@ -64,50 +68,80 @@ def read_table(
     target: str | None = None,
     like: Schema | None = None,
     labels: pa.Array | None = None,
+    partial: bool = False,
 ) -> Reading:
     """Read a file to grow a tree on or, with `like`, to send down one.
 
     Rows without a `target` are left out. With `like`, the columns that the schema names get its
     names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
+    A `partial` table is one piece of a data set, so it may have no usable row or column.
     """
     wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
-    cells = _read_rows(location, options, wanted)
-    converter = Converter(cells, options)
-    table, notes = cells.table, list(cells.notes)
+    cells = read_file(location, options, frozenset(map(folded, wanted)) - {""})
+    if not partial:
+        _refuse_no_rows(cells.table, location)
+    return _typed(Converter(cells, options), target, like, labels, partial)
+
+
+def read_arrow(
+    table: pa.Table,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    target: str | None = None,
+    like: Schema | None = None,
+    labels: pa.Array | None = None,
+    partial: bool = False,
+) -> Reading:
+    """`read_table` for a typed table that is already in memory."""
+    if not partial:
+        _refuse_no_rows(table, "The table")
+    return _typed(Converter(declared.declared_cells(table), options), target, like, labels, partial)
+
+
+def _typed(
+    converter: Converter,
+    target: str | None,
+    like: Schema | None,
+    labels: pa.Array | None,
+    partial: bool,
+) -> Reading:
+    table, notes, options = converter.cells.table, list(converter.cells.notes), converter.options
     if like is None:
         _refuse_single_column(table)
 
     classes: dict[str, pa.Array] = {}
-    summaries = []
+    summaries, n_without_target = [], 0
     if target is not None:
         target = _resolve_target(target, table, options)
         column = _as_categories(target, table[target], converter, labels).column
-        if column.null_count == len(column):
+        n_without_target = column.null_count
+        if n_without_target == len(column) and not partial:
             raise InputError(f"The target column {target!r} is empty.")
         if like is None and folded(target) not in map(folded, options.categorical):
             refuse_continuous(target, column)
-        if column.null_count:
-            notes.append(f"Left out {counted(column.null_count, 'row')} without a target.")
+        if n_without_target:
+            notes.append(f"Left out {counted(n_without_target, 'row')} without a target.")
             table, column = table.filter(column.is_valid()), column.drop_null()
         table, classes = table.drop_columns(target), {target: column}
         summaries = [summarise(target, Converted(column), "target")]
 
     if like is None:
         columns, inferred = _infer_columns(table, converter, target)
+        if not columns and not partial:
+            reasons = " ".join(f"{one.name!r} is left out: {one.detail}." for one in inferred[:3])
+            raise InputError(f"No column is left to split on. {reasons}")
         summaries = inferred + summaries
         notes += filter(None, (look_alike_note(*named) for named in (columns | classes).items()))
     else:
         columns = _match_columns(table, converter, like)
     # Selecting nothing keeps the row count, which a tree that is a single leaf still needs.
     result = pa.table(columns | classes) if columns or classes else table.select([])
-    return Reading(result, target, notes, summaries)
+    return Reading(result, target, notes, summaries, n_without_target)
 
 
-def _read_rows(location: Location, options: ReadOptions, wanted: Sequence[str]) -> Cells:
-    cells = read_file(location, options, frozenset(map(folded, wanted)) - {""})
-    if not cells.table.num_rows:
-        raise InputError(f"{shown(location)} has no data rows.")
-    return cells
+def _refuse_no_rows(table: pa.Table, source: Location) -> None:
+    if not table.num_rows:
+        raise InputError(f"{shown(source)} has no data rows.")
 
 
 def _refuse_single_column(table: pa.Table) -> None:
@@ -127,8 +161,8 @@ def _resolve_target(target: str, table: pa.Table, options: ReadOptions) -> str:
 def _as_categories(
     name: str, raw: pa.ChunkedArray, converter: Converter, known: pa.Array | None = None
 ) -> Converted:
-    if known is not None and declared.holds_text(raw):
-        return Distinct(name, raw.cast(pa.string()), converter).as_known_categories(known)
+    if known is not None and declared.is_text(raw.type):
+        return Distinct(name, raw, converter).as_known_categories(known)
     if not converter.cells.declared:
         return Distinct(name, raw, converter).as_categories()
     return _as_declared(name, raw, converter, categorical=True)
@@ -143,7 +177,7 @@ def _as_declared(
 
 
 def _as_numbers(name: str, raw: pa.ChunkedArray, converter: Converter) -> Converted:
-    if pa.types.is_dictionary(raw.type) or declared.holds_text(raw):
+    if pa.types.is_dictionary(raw.type) or declared.is_text(raw.type):
         return converter.as_numbers(name, raw.cast(pa.string()))
     return _as_declared(name, raw, converter)
 
@@ -154,7 +188,7 @@ def _infer_columns(
     options, names = converter.options, Names(converter.cells.table.column_names)
     dropped = names.require_all(options.drop, "--drop")
     numeric = names.require_all(options.numeric, "--numeric")
-    if options.categorical == ("all",) and names.find("all") is None:
+    if "all" in options.categorical and names.find("all") is None:
         categorical = set(table.column_names) - numeric
     else:
         categorical = names.require_all(options.categorical, "--categorical")
@@ -165,8 +199,12 @@ def _infer_columns(
 
     def convert(name: str) -> tuple[pa.Array | None, ColumnSummary]:
         raw, reason = table[name], ""
-        if name in dropped or not declared.is_usable(raw):
-            reason = "--drop" if name in dropped else f"it holds {raw.type}"
+        if name in dropped:
+            reason = "--drop"
+        elif raw.null_count == len(raw):
+            reason = EMPTY
+        elif not declared.is_usable(raw):
+            reason = f"it holds {raw.type}"
         elif name in categorical:
             converted = _as_categories(name, raw, converter)
         elif name in numeric:
@@ -179,16 +217,13 @@ def _infer_columns(
             is_index = name == placeholder(0) and options.header is not False
             reason = reason_to_leave_out(name, converted.column, is_index)
         if not reason and converted.column.null_count == len(raw):
-            reason = "it is empty"
+            reason = EMPTY
         if reason:
             return None, ColumnSummary(name, "left out", 0, reason)
         return converted.column, summarise(name, converted)
 
     results = _for_each(convert, table.column_names, len(table))
     columns = {summary.name: column for column, summary in results if column is not None}
-    if not columns:
-        reasons = " ".join(f"{s.name!r} is left out: {s.detail}." for _, s in results[:3])
-        raise InputError(f"No column is left to split on. {reasons}")
     return columns, [summary for _, summary in results]
 
 
@@ -204,12 +239,10 @@ def _match_columns(table: pa.Table, converter: Converter, like: Schema) -> dict[
     def convert(name: str) -> pa.Array:
         source, place = sources[name], places[name]
         raw = table[source]
-        if raw.null_count == len(raw):
-            raw = pa.chunked_array([pa.nulls(len(raw), pa.string())])
         if like.kinds[place] == Kind.CATEGORICAL:
             return _as_categories(source, raw, converter, like.values(place)).column
-        if like.kinds[place] == Kind.DATE and declared.holds_text(raw):
-            return Distinct(source, raw.cast(pa.string()), converter).as_dates().column
+        if like.kinds[place] == Kind.DATE and declared.is_text(raw.type):
+            return Distinct(source, raw, converter).as_dates().column
         return _as_numbers(source, raw, converter).column
 
     return dict(zip(sources, _for_each(convert, list(sources), len(table)), strict=True))

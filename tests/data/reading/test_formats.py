@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
-from distdt.data.reading import ReadOptions, read_cells, read_table
+from distdt.data.reading import ReadOptions, read_arrow, read_cells, read_table
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 
@@ -149,3 +149,21 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
     *features, labels = zip(*rows, strict=True)
     expected = [*map(slow_column, features), [label.strip() for label in labels]]
     assert list(table.to_pydict().values()) == expected
+
+
+@pytest.mark.parametrize("like", [None, Schema.of(["x", "c", "d"], [0, 1, 2], [[], ["a"], []])])
+def test_a_piece_of_a_data_set_may_be_empty(tmp_path, like):
+    for rows in ("", "1,a,2024-01-01,\n"):
+        (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
+        reading = read_table(tmp_path / "t.csv", target="y", like=like, partial=True)
+        assert (len(reading.table), reading.n_without_target) == (0, bool(rows))
+    table = pa.table({"x": [1.0], "c": ["a"], "d": [None], "y": [None]})
+    for piece in (table, table[:0]):
+        assert len(read_arrow(piece, target="y", like=like, partial=True).table) == 0
+        with pytest.raises(InputError, match=r"is empty|no data rows"):
+            read_arrow(piece, target="y", like=like)
+
+
+def test_categories_that_no_row_uses_do_not_make_an_id():
+    names = pa.DictionaryArray.from_arrays([0, 1] * 15, [f"v{n}" for n in range(50)])
+    assert read_arrow(pa.table({"c": names, "y": [0] * 30}), target="y").table.num_columns == 2
