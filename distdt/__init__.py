@@ -14,6 +14,7 @@ _HOMES = {
     "TreeClassifier": "estimator",
     "Uniform": "classification.sampling",
     "best_split": "classification",
+    "draw": "drawing",
     "identify": "identification",
     "load": "loading",
     "q_tree": "tree",
@@ -27,6 +28,7 @@ __all__ = [
     "TreeClassifier",
     "Uniform",
     "best_split",
+    "draw",
     "identify",
     "load",
     "q_tree",
@@ -35,6 +37,7 @@ __all__ = [
 if TYPE_CHECKING:
     from distdt.classification import best_split
     from distdt.classification.sampling import QAOA, Uniform
+    from distdt.drawing import draw
     from distdt.errors import ClusterError, InputError
     from distdt.estimator import TreeClassifier
     from distdt.identification import identify

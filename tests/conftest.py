@@ -5,6 +5,8 @@ import pytest
 
 from distdt.cli.main import main
 
+pytest_plugins = ["tests.ray_fixtures"]
+
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "data"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from distdt.classification.batches import Nodes, is_open
-from distdt.classification.contest import Contest, open_contest
+from distdt.classification.contest import Contest, is_too_small, open_contest
 from distdt.classification.criteria import TWOING, score_of
 from distdt.classification.groupings import alternate, enumerate_groupings
 from distdt.classification.rows import Lists
@@ -162,8 +162,9 @@ def _search_column(
 
 @subroutine(inline=True)
 def _has_small_branch(contest: Contest, n_values: int) -> bool:
+    m = contest.state[0]["m"]
     for value in range(n_values if contest.rules.multiway else 0):
-        if contest.table[value, contest.state[0]["m"] + 1] < contest.rules.min_leaf:
+        if is_too_small(contest.rules, contest.table[value, m], contest.table[value, m + 1]):
             return True
     return False
 

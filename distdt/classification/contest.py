@@ -24,7 +24,8 @@ class Rules(NamedTuple):
     criterion: int
     max_depth: int
     min_split: int
-    min_leaf: int
+    min_leaf: int  # rows
+    min_leaf_weight: int
     multiway: bool
     weighted: bool  # counts then have one more class, which counts rows
     subset_limit: int  # most values whose subsets are enumerated
@@ -125,13 +126,22 @@ def open_contest(contest: Contest, counts: np.ndarray) -> None:
 
 
 @subroutine(inline=True)
+def is_too_small(rules: Rules, weight: int, n_rows: int) -> bool:
+    return n_rows < rules.min_leaf or weight < rules.min_leaf_weight
+
+
+@subroutine(inline=True)
 def challenge(contest: Contest, feature: int, merit: float) -> int:
     """Set the candidate in `side` against the leader."""
     state, m = contest.state[0], contest.state[0]["m"]
     if merit < state["floor"]:
         return LOSES
-    n_rows = contest.side[m + 1]
-    if min(n_rows, contest.node[m + 1] - n_rows) < contest.rules.min_leaf:
+    weight, n_rows = contest.side[m], contest.side[m + 1]
+    lighter, fewer = (
+        min(weight, contest.node[m] - weight),
+        min(n_rows, contest.node[m + 1] - n_rows),
+    )
+    if is_too_small(contest.rules, lighter, fewer):
         state["barred"] = max(state["barred"], merit)
         return LOSES
     verdict = compare(

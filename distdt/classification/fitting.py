@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distdt.classification.batches import Batch, Nodes
+from distdt.classification.contest import Rules
 from distdt.classification.grower import Grower, bundles, finish
 from distdt.classification.growth import Growth
 from distdt.classification.monitor import Monitor
@@ -34,14 +35,14 @@ def grow(
     """The tree depends on the data and the settings alone."""
     wide_columns(dataset.domain, settings)
     counts = np.bincount(dataset.y, minlength=len(dataset.domain.classes))
+    rules = settings.rules(len(dataset))
     if len(dataset.weights):
+        rules = settings.rules(int(dataset.weights.sum()), weighted=True)
         counts = np.append(np.bincount(dataset.y, dataset.weights, len(counts)), len(dataset))
-    rules = settings.rules(weighted=len(dataset.weights) > 0)
     growth = Growth(rules, np.zeros(1, np.int64), counts.astype(np.int32)[None])
     monitor = Monitor(growth, progress, checkpoint) if progress or checkpoint else None
 
-    is_large = len(dataset) * len(dataset.codes) >= _CELLS_WORTH_THREADS
-    threads = engine if engine.shares_memory and is_large else SERIAL
+    threads = threads_for(len(dataset), len(dataset.codes), engine)
     rows = Rows.of(dataset, [len(dataset)], rules.max_depth, threads)
     if growth.n_nodes > 1:
         rows.route(growth.splits())
@@ -60,15 +61,22 @@ def grow(
         list(engine.map(grower.grow, ([Batch(nodes)] for nodes in work)))
     else:
         tasks = ((rows.members(nodes.ids)[0], nodes) for nodes in work)
-        results = engine.map(_finish_rows, tasks, shared=(dataset, settings))
+        results = engine.map(_finish_rows, tasks, shared=(dataset, settings, rules))
         for nodes, splits in zip(work, results, strict=True):
             grower.graft(nodes, splits)
     return growth.to_tree(dataset.domain)
 
 
-def _finish_rows(dataset: Dataset, settings: Settings, task: tuple[np.ndarray, Nodes]) -> Splits:
+def threads_for(n_rows: int, n_columns: int, engine: Engine) -> Engine:
+    """The engine for work on a table in this process: threads, if they pay, or else SERIAL."""
+    return engine if engine.shares_memory and n_rows * n_columns >= _CELLS_WORTH_THREADS else SERIAL
+
+
+def _finish_rows(
+    dataset: Dataset, settings: Settings, rules: Rules, task: tuple[np.ndarray, Nodes]
+) -> Splits:
     members, roots = task
-    return finish(dataset.take(members), settings, roots)
+    return finish(dataset.take(members), settings, rules, roots)
 
 
 def wide_columns(domain: Domain, settings: Settings) -> list[str]:

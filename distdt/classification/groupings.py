@@ -11,7 +11,7 @@ bounds on that spare most groupings their sort.
 
 import numpy as np
 
-from distdt.classification.contest import BUCKETS, Contest
+from distdt.classification.contest import BUCKETS, Contest, is_too_small
 from distdt.classification.criteria import TWOING
 from distdt.classification.subsets import move, start_empty, try_candidate
 from distdt.compiled import subroutine, trailing_zeros
@@ -213,7 +213,7 @@ def _scan(contest: Contest, feature: int, n_values: int, group_weight: int) -> i
             best_merit, best_length = merit, place + 1
     # Under Twoing, a prefix short of the best matters only if the best makes too small a leaf.
     is_twoing = contest.rules.criterion == TWOING
-    cutoff = best_merit * (1 - _SLACK) if is_twoing and contest.rules.min_leaf <= 1 else 0.0
+    cutoff = 0.0 if is_too_small(contest.rules, 1, 1) else best_merit * (1 - _SLACK)
     for place in range(n_values - 1):
         if not is_twoing or contest.shares[place] >= max(cutoff, state["floor"]):
             while n_moved <= place:

@@ -156,9 +156,8 @@ def bundles(parts: list[Nodes], rules: Rules, rows: int) -> Iterator[Nodes]:
         yield nodes.take(members)
 
 
-def finish(dataset: Dataset, settings: Settings, roots: Nodes) -> Splits:
+def finish(dataset: Dataset, settings: Settings, rules: Rules, roots: Nodes) -> Splits:
     """Grow whole subtrees from a data set that holds the rows of one root after another."""
-    rules = settings.rules(weighted=len(dataset.weights) > 0)
     growth = Growth(rules, roots.depths, roots.counts)
     rows = Rows.of(dataset, roots.sizes(rules), rules.max_depth - int(roots.depths.min()))
     Grower(growth, rows, settings).grow([Batch(growth.roots)])

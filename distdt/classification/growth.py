@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from distdt.classification.batches import Nodes, is_open, open_children
 from distdt.classification.contest import Rules
-from distdt.classification.splits import SPLIT, Splits, joined
+from distdt.classification.splits import SPLIT, Splits, joined, no_splits
 from distdt.data.encoding import Domain
 from distdt.tree import Ragged, Tree, breadth_first
 
@@ -22,8 +22,7 @@ class Growth:
         self.rules = rules
         self.roots = Nodes(np.arange(len(depths)), depths, counts)
         self.n_nodes = len(depths)
-        nothing = np.empty(0, np.int32)
-        self.log = [Splits(np.empty(0, SPLIT), counts[:0], nothing, nothing)]
+        self._log = [no_splits(counts.shape[1])]
         self._lock = Lock()
 
     def record(self, splits: Splits) -> None:
@@ -31,7 +30,7 @@ class Growth:
         with self._lock:
             splits.records["first_child"] += self.n_nodes
             self.n_nodes += len(splits.counts)
-            self.log.append(splits)
+            self._log.append(splits)
 
     def graft(self, roots: np.ndarray, splits: Splits) -> None:
         """Log all the splits of another Growth, whose roots are these nodes of ours."""
@@ -43,14 +42,14 @@ class Growth:
     def splits(self) -> Splits:
         """Everything logged. Parents come before their children."""
         with self._lock:
-            return joined(self.log)
+            return joined(self._log)
 
     def open_nodes(self) -> Nodes:
         """Those that need a search and have had none."""
         nodes = self.roots.take(
             np.array([is_open(self.rules, *root) for root in zip(*self.roots[1:], strict=True)])
         )
-        if len(self.log) == 1:
+        if len(self._log) == 1:
             return nodes
         splits = self.splits()
         children, _, _ = open_children(self.rules, splits)

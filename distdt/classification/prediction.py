@@ -66,3 +66,12 @@ def unseen_message(n_rows: int) -> str:
         f"{n_rows:,} {'row holds' if n_rows == 1 else 'rows hold'} a category that training never "
         "saw. At a node that tests it, such a row follows the largest child."
     )
+
+
+def unproven_message(tree: Tree) -> str:
+    return (
+        f"{np.count_nonzero(~tree.proven):,} of {len(tree):,} nodes were searched by a heuristic, "
+        "so their splits are not proven best. That happens when a column has more values than "
+        "the exact limit, and there are as many classes, a criterion other than Twoing, or a "
+        "minimum leaf size."
+    )

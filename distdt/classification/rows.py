@@ -43,6 +43,12 @@ class Lists(NamedTuple):
     weights: np.ndarray
 
 
+class _Scratch(NamedTuple):
+    branch: np.ndarray  # the child that each row goes to
+    rows: np.ndarray  # to partition the order
+    entries: np.ndarray  # to partition a list
+
+
 NO_LISTS = Lists(
     np.empty((0, 0), np.uint64),
     np.empty((0, 2), np.int32),
@@ -97,9 +103,13 @@ class Rows:
         counted = columns[~columns["is_listed"]]
         self._offsets = counted["offset"].astype(np.uint32)
         self.n_cells = int(counted["n_codes"].sum())
-        self.order = np.arange(len(lists.y), dtype=np.uint32)
-        self._branch = np.empty(len(lists.y), np.uint16)
-        self._spare = np.empty(len(lists.y), np.uint64)
+        n_rows = len(lists.y)
+        self._order = np.arange(n_rows, dtype=np.uint32)
+        self._scratch = _Scratch(
+            np.empty(n_rows, np.uint16),
+            np.empty(n_rows, np.uint32),
+            np.empty(n_rows if len(lists.entries) else 0, np.uint64),
+        )
 
     @classmethod
     def of(
@@ -125,21 +135,27 @@ class Rows:
             columns, matrix, Lists(entries, bounds, frozen(dataset.y), frozen(dataset.weights))
         )
 
+    def make_room(self, splits: Splits) -> None:
+        """For a shard, which can have more nodes than rows."""
+        n_nodes = int((splits.records["first_child"] + splits.records["n_children"]).max(initial=0))
+        if n_nodes > len(self.lists.bounds):
+            self.lists = self.lists._replace(bounds=np.resize(self.lists.bounds, (2 * n_nodes, 2)))
+
     def route(self, splits: Splits) -> None:
         """Rearrange each split node's slice into its children's. Parents must come first."""
-        _route(self.columns, self.matrix, self.lists, splits, self.order, self._branch, self._spare)
+        _route(self.columns, self.matrix, self.lists, splits, self._order, self._scratch)
 
     def count(self, nodes: np.ndarray, n_classes: int) -> np.ndarray:
         """Histograms, (nodes, classes, cells) int32. With weights the last class counts rows."""
         histograms = np.zeros((len(nodes), n_classes, self.n_cells), np.int32)
         if self.n_cells:
-            _count(self.matrix, self._offsets, self.lists, self.order, nodes, histograms)
+            _count(self.matrix, self._offsets, self.lists, self._order, nodes, histograms)
         return histograms
 
     def members(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes' rows, one node after another, and how many each has."""
         starts, stops = self.lists.bounds[nodes].T.astype(np.int64)
-        return self.order[spans(starts, stops - starts)], stops - starts
+        return self._order[spans(starts, stops - starts)], stops - starts
 
 
 def matrix_type(columns: np.ndarray) -> type:
@@ -202,11 +218,10 @@ def _route(
     lists: Lists,
     splits: Splits,
     order: np.ndarray,
-    branch: np.ndarray,
-    spare: np.ndarray,
+    scratch: _Scratch,
 ) -> None:
     branch_of_code = np.empty(2**16, np.uint16)
-    _route_all(columns, matrix, lists, splits, order, branch, spare, branch_of_code)
+    _route_all(columns, matrix, lists, splits, order, scratch, branch_of_code)
 
 
 @subroutine
@@ -216,10 +231,10 @@ def _route_all(
     lists: Lists,
     splits: Splits,
     order: np.ndarray,
-    branch: np.ndarray,
-    spare: np.ndarray,
+    scratch: _Scratch,
     branch_of_code: np.ndarray,
 ) -> None:
+    branch = scratch.branch
     n_children_read = n_codes_read = 0
     for split in splits.records:
         for child in range(split["n_children"]):
@@ -241,9 +256,9 @@ def _route_all(
                 branch[row] = _branch(split, column, branch_of_code, np.int64(matrix[row, place]))
 
         children = lists.bounds[split["first_child"] : split["first_child"] + split["n_children"]]
-        _partition(order, start, stop, branch, spare, children)
+        _partition(order, start, stop, branch, scratch.rows, children)
         for listed in range(len(lists.entries)):
-            _partition(lists.entries[listed], start, stop, branch, spare, children)
+            _partition(lists.entries[listed], start, stop, branch, scratch.entries, children)
 
 
 @subroutine(inline=True)

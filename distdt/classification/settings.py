@@ -1,7 +1,9 @@
 """The options that decide which tree is grown. Engines and workers are not among them."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from distdt.classification.contest import Rules
@@ -25,6 +27,7 @@ class Settings:
     min_samples_leaf: int = 1
     exact_limit: int = 20  # most values, or classes, whose subsets are enumerated
     seed: int = 0
+    min_weight_fraction_leaf: float = 0.0
 
     def __post_init__(self) -> None:
         _check_choice("criterion", self.criterion, *CRITERIA)
@@ -35,6 +38,9 @@ class Settings:
         _check_whole("min_samples_leaf", self.min_samples_leaf, 1)
         _check_whole("exact_limit", self.exact_limit, 2, _MAX_EXACT_LIMIT)
         _check_whole("seed", self.seed, 0, 2**63 - 1)
+        share = self.min_weight_fraction_leaf
+        if not (isinstance(share, float | Real) and 0 <= share <= 0.5):
+            raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
         if self.solver != "exact":
             from distdt.classification.sampling import QAOA, SampledSolver, Uniform
 
@@ -47,12 +53,13 @@ class Settings:
         """None for the exact solver."""
         return None if isinstance(self.solver, str) else self.solver
 
-    def rules(self, *, weighted: bool) -> Rules:
+    def rules(self, total_weight: int, *, weighted: bool = False) -> Rules:
         return Rules(
             criterion=CRITERIA[self.criterion],
             max_depth=_UNLIMITED if self.max_depth is None else int(self.max_depth),
             min_split=int(self.min_samples_split),
             min_leaf=int(self.min_samples_leaf),
+            min_leaf_weight=math.ceil(self.min_weight_fraction_leaf * total_weight),
             multiway=self.branching == "multiway",
             weighted=weighted,
             subset_limit=int(self.exact_limit),
@@ -64,6 +71,15 @@ class Settings:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         described = {key: int(v) if isinstance(v, Integral) else v for key, v in values.items()}
         return described | {"solver": self.sampler.describe() if self.sampler else "exact"}
+
+    @classmethod
+    def from_description(cls, description: Mapping[str, Any]) -> "Settings":
+        values = {field.name: description[field.name] for field in fields(cls)}
+        if values["solver"] != "exact":
+            from distdt.classification.sampling import solver_from
+
+            values["solver"] = solver_from(values["solver"])
+        return cls(**values)
 
 
 def _check_choice(name: str, value: object, *choices: str) -> None:

@@ -43,7 +43,8 @@ def best_split(
         exact_limit=exact_limit,
         seed=seed,
     )
-    table, rules = checked_counts(counts), settings.rules(weighted=False)
+    table = checked_counts(counts)
+    rules = settings.rules(int(table.sum()))
     samples = NO_SAMPLES
     if sampler := settings.sampler:
         present = table[table.any(axis=1)][:, table.any(axis=0)]

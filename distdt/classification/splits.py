@@ -32,6 +32,11 @@ class Splits(NamedTuple):
     codes: np.ndarray  # int32 codes of those categories
 
 
+def no_splits(n_classes: int) -> Splits:
+    nothing = np.empty(0, np.int32)
+    return Splits(np.empty(0, SPLIT), np.empty((0, n_classes), np.int32), nothing, nothing)
+
+
 def joined(parts: Sequence[Splits]) -> Splits:
     records, *others = zip(*parts, strict=True)
     # Joining the bytes skips NumPy's slow check that record types agree.

@@ -10,6 +10,10 @@ _ENGINE = "Engine"
 Data = Annotated[
     str, Argument(metavar="DATA", help="A CSV, TSV, Parquet, Excel or ARFF file, or a URI.")
 ]
+DataSet = Annotated[
+    list[str],
+    Argument(metavar="DATA...", help="A table; or a data set, as a folder, a glob or many files."),
+]
 Run = Annotated[str, Argument(metavar="RUN", help="The folder or URI of a stored run.")]
 Target = Annotated[str, Option("--target", metavar="COL", help="The column to predict.")]
 TreeName = Annotated[

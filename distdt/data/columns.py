@@ -51,7 +51,7 @@ def columns_of(table: Any) -> Columns:
         is_named = any(isinstance(label, str) for label in labels)
         return Columns(names, is_named, len(table), lambda place: table[labels[place]])
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
-        table = pa.table(table)
+        table = table if isinstance(table, pa.Table) else pa.table(table)
         return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
     if _is_instance(table, "scipy.sparse", "sparray", "spmatrix"):
         table = table.tocsc()
@@ -84,7 +84,7 @@ def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
     if not isinstance(vector, np.ndarray):
         return _from_arrow(vector, categorical)
     if vector.dtype.kind == "c":
-        raise TypeError("Complex data not supported.")
+        raise InputError("Complex data not supported: a split needs an order or categories.")
     if vector.dtype.kind in "iuf" and not categorical:
         return Reals(vector)
     if vector.dtype.kind == "O":

@@ -101,7 +101,6 @@ def encode_columns(
     *,
     categorical: Categorical = None,
     max_bins: int | None = None,
-    weights: np.ndarray | None = None,
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> Dataset:
     """`mapper` is `map`, or something like it that uses threads."""
@@ -114,8 +113,7 @@ def encode_columns(
     y = codes_of(factor, [text_of(label) for label in classes], np.uint16)
     encode_one = partial(_encode_column, columns, _places(categorical, columns.names), max_bins)
     kinds, meanings, codes = zip(*mapper(encode_one, range(len(columns.names))), strict=True)
-    dataset = Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
-    return dataset if weights is None else weighted(dataset, weights)
+    return Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
 
 
 def target_factor(target: Any) -> Factor:
@@ -178,8 +176,6 @@ def check_bins(max_bins: int | None) -> None:
 
 def weighted(dataset: Dataset, weights: np.ndarray) -> Dataset:
     """Round weights to whole multiples of a power of two, so that every sum is exact."""
-    if weights.shape != (len(dataset),):
-        raise InputError(f"sample_weight has shape {weights.shape}, not ({len(dataset)},).")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise InputError("Each weight must be finite and not negative, and not every weight zero.")
     if not weights.all():

@@ -50,6 +50,10 @@ class Schema:
         """The column's categories, in code order."""
         return self.categories[column].values
 
+    def take(self, columns: Sequence[int]) -> "Schema":
+        places = np.array(columns, np.int64)
+        return Schema(self.names.take(places), self.kinds[places], self.categories.take(places))
+
     def category_text(self, columns: np.ndarray, codes: np.ndarray) -> pa.StringArray:
         """The category for each pair of column and code."""
         return self.categories.values.take(self.categories.offsets.to_numpy()[columns] + codes)

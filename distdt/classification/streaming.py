@@ -1,0 +1,68 @@
+"""Send a data set down a tree piece by piece, so that no process holds all of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from distdt.classification.evaluation import Confusion, Evaluation, confusion_of
+from distdt.classification.prediction import Routed, apply
+from distdt.data.categories import text_of
+from distdt.data.columns import columns_of
+from distdt.data.encoding import target_factor
+from distdt.data.pieces import Piece
+from distdt.data.reading import Reading, ReadOptions
+from distdt.engine import Engine
+from distdt.errors import InputError
+from distdt.tree import Tree
+from distdt.tree.routing import route, used_features
+
+
+def route_pieces(
+    tree: Tree, pieces: list[Piece], options: ReadOptions, engine: Engine
+) -> Iterator[Routed]:
+    """In the order of the pieces."""
+    n_rows = 0
+    for routed in engine.map(_route_piece, pieces, shared=(tree, options)):
+        n_rows += len(routed.leaves)
+        yield routed
+    if not n_rows:
+        raise InputError("The table has no data rows.")
+
+
+def evaluate_pieces(
+    tree: Tree, pieces: list[Piece], target: str, options: ReadOptions, engine: Engine
+) -> tuple[Evaluation, int, int]:
+    """Also the number of rows with an unseen category, and of rows left out for lack of a target."""
+    confusion: Confusion = Counter()
+    n_unseen = n_without_target = 0
+    for part, unseen, without in engine.map(
+        _evaluate_piece, pieces, shared=(tree, target, options)
+    ):
+        confusion += part
+        n_unseen, n_without_target = n_unseen + unseen, n_without_target + without
+    if not confusion:
+        raise InputError(f"The table has no rows with a value in {target!r}.")
+    return Evaluation.of(confusion, tree.labels.to_pylist()), n_unseen, n_without_target
+
+
+def _route_piece(tree: Tree, options: ReadOptions, piece: Piece) -> Routed:
+    return _route(tree, piece.read(options, like=tree.schema.take(used_features(tree))))
+
+
+def _evaluate_piece(
+    tree: Tree, target: str, options: ReadOptions, piece: Piece
+) -> tuple[Confusion, int, int]:
+    like = tree.schema.take(used_features(tree))
+    reading = piece.read(options, like=like, target=target, labels=tree.labels)
+    leaves, n_unseen = _route(tree, reading)
+    confusion: Confusion = Counter()
+    if len(leaves):
+        truth = target_factor(reading.table[reading.target])
+        texts = [str(text_of(label)) for label in truth.values]
+        confusion = confusion_of(texts, truth.indices, tree.labels.to_pylist(), tree.label[leaves])
+    return confusion, n_unseen, reading.n_without_target
+
+
+def _route(tree: Tree, reading: Reading) -> Routed:
+    if not len(reading.table):
+        return Routed(route(tree, {}, 0), 0)
+    return apply(tree, columns_of(reading.table))

@@ -1,0 +1,66 @@
+"""`distdt evaluate`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from distdt.cli import options
+from distdt.cli.output import note, print_table
+from distdt.cli.read_options import reads_table
+
+if TYPE_CHECKING:
+    from distdt.classification.evaluation import Evaluation
+    from distdt.data.reading import ReadOptions
+
+_WIDEST_MATRIX = 30
+
+
+@reads_table(without=("drop", "categorical", "numeric"))
+def evaluate(
+    run: options.Run,
+    data: options.DataSet,
+    target: Annotated[
+        str | None,
+        Option("--target", metavar="COL", show_default="the run's", help="The true classes."),
+    ] = None,
+    tree: options.TreeName = None,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+    *,
+    read_options: "ReadOptions",
+) -> None:
+    """Print accuracy, figures for each class and the confusion matrix."""
+    from distdt.classification.prediction import class_counts, unseen_message
+    from distdt.classification.streaming import evaluate_pieces
+    from distdt.data.pieces import pieces_of
+    from distdt.engine import open_engine
+    from distdt.errors import InputError
+    from distdt.runs import open_run
+
+    stored = open_run(run)
+    model = stored.tree(tree)
+    class_counts(model)
+    target = target or stored.details.get("target")
+    if target is None:
+        raise InputError("This run does not name its target. Pass --target.")
+    pieces = pieces_of(data)
+    with open_engine(engine, workers, address) as pool:
+        result, n_unseen, n_left_out = evaluate_pieces(model, pieces, target, read_options, pool)
+    if n_left_out:
+        note(f"Rows left out for lack of a target: {n_left_out:,}.")
+    if n_unseen:
+        note(unseen_message(n_unseen))
+    print_evaluation(result, "Accuracy")
+
+
+def print_evaluation(result: "Evaluation", heading: str) -> None:
+    print(f"{heading}: {result.accuracy:.4f} on {result.n_rows:,} rows\n")
+    print_table(("class", "rows", "precision", "recall", "F1"), result.by_class())
+    print()
+    if len(result.labels) <= _WIDEST_MATRIX:
+        rows = zip(result.labels, result.matrix.tolist(), strict=True)
+        print_table(("true \\ predicted", *result.labels), [(name, *row) for name, row in rows])
+    else:
+        pairs = result.to_table()
+        print_table(pairs.column_names, [list(pair.values()) for pair in pairs.to_pylist()])

@@ -1,0 +1,70 @@
+"""`distdt predict`"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from distdt.cli import options
+from distdt.cli.output import note, progress
+from distdt.cli.read_options import reads_table
+
+if TYPE_CHECKING:
+    from distdt.data.reading import ReadOptions
+
+
+@reads_table(without=("drop", "categorical", "numeric"))
+def predict(
+    run: options.Run,
+    data: options.DataSet,
+    out: Annotated[
+        str | None,
+        Option("--out", metavar="FILE", show_default="CSV on stdout", help="A .csv or .parquet."),
+    ] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column p_CLASS for each class.")
+    ] = False,
+    tree: options.TreeName = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing FILE.")] = False,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+    *,
+    read_options: "ReadOptions",
+) -> None:
+    """Predict a class for each row, in the order of the input."""
+    import pyarrow as pa
+
+    from distdt.classification.prediction import class_counts, unseen_message
+    from distdt.classification.streaming import route_pieces
+    from distdt.data.pieces import pieces_of
+    from distdt.data.writing import write_table
+    from distdt.engine import open_engine
+    from distdt.locations import check_output
+    from distdt.runs import open_run
+
+    if out is not None:
+        check_output(out, overwrite=overwrite)
+    stored = open_run(run)
+    model = stored.tree(tree)
+    counts = class_counts(model)
+    by_node = {
+        "prediction": pa.array(stored.details.get("classes", model.labels)).take(model.label)
+    }
+    if probabilities:
+        shares = counts.T / model.weight
+        by_node |= {f"p_{label}": shares[c] for c, label in enumerate(model.labels.to_pylist())}
+    answers, pieces, n_unseen = pa.table(by_node), pieces_of(data), 0
+
+    def batches() -> Iterator[pa.Table]:
+        nonlocal n_unseen
+        with open_engine(engine, workers, address) as pool, progress("Predicting") as report:
+            for done, routed in enumerate(route_pieces(model, pieces, read_options, pool), 1):
+                n_unseen += routed.n_unseen
+                if len(routed.leaves):
+                    yield answers.take(routed.leaves)
+                report(done / len(pieces))
+
+    write_table(batches(), out)
+    if n_unseen:
+        note(unseen_message(n_unseen))

@@ -1,0 +1,65 @@
+"""`distdt reproduce`"""
+
+from itertools import count, groupby
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from distdt.cli import options
+from distdt.cli.output import note, print_table, progress
+
+_FEW_SHOTS = (4, 16)
+
+
+def reproduce(
+    download: Annotated[
+        bool, Option("--download", help="Fetch Connect-4 from UCI, once, if it is not at hand.")
+    ] = False,
+    backend: Annotated[
+        Literal["native", "aer"], Option("--backend", help="What simulates the circuits.")
+    ] = "native",
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+) -> None:
+    """Print the four tables of Mannapov's paper: Q_tree of the QAOA tree and the exact one."""
+    from distdt.classification.sampling import QAOA
+    from distdt.data.datasets import DATASETS, download_connect4, is_available
+    from distdt.engine import open_engine
+    from distdt.experiments.reproduction import reproduce_paper
+    from distdt.runs import RunWriter
+
+    solver, out = QAOA(backend=backend), out or _default_out(overwrite)
+    described = {"solver": solver.describe(), "few_shots": list(_FEW_SHOTS), "seed": seed}
+    with RunWriter(out, kind="reproduce", options=described, overwrite=overwrite) as run:
+        if download and not is_available("connect-4"):
+            note(f"Connect-4 is now at {download_connect4()}.")
+        names = list(filter(is_available, DATASETS))
+        with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
+            rows = reproduce_paper(names, solver, _FEW_SHOTS, seed, pool, run, report)
+
+    controls = {
+        f"q_tree_{name.lower()}_{shots}": f"{name}, {shots} shots"
+        for shots in _FEW_SHOTS
+        for name in ("QAOA", "uniform")
+    }
+    shown = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"} | controls
+    for name, of_dataset in groupby(rows, lambda row: row["dataset"]):
+        cells = [[row[column] for column in shown] for row in of_dataset]
+        print_table(list(shown.values()), cells, title=name.capitalize())
+        print()
+    note(
+        f"Q_tree is for QAOA with p = {solver.layers} and {solver.shots:,} shots. Stored in {out}."
+    )
+    if "connect-4" not in names:
+        note("To add Connect-4, pass --download, or set DISTDT_DATA to a folder that holds it.")
+
+
+def _default_out(overwrite: bool) -> str:
+    """The first of runs/reproduce, runs/reproduce-2, ... that loses no earlier result."""
+    folders = (Path("runs", f"reproduce-{n}" if n > 1 else "reproduce") for n in count(1))
+    return str(next(one for one in folders if overwrite or not (one / "run.json").exists()))

@@ -1,0 +1,269 @@
+"""A first pass over the pieces of a data set, which settles one Domain for all of them.
+
+Each piece is summarised where it is read. Summaries merge exactly, so the Domain is the one that
+the rows would give as a single table.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from distdt.data.categories import codes_of, text_of, values_present
+from distdt.data.columns import Factor, as_reals, columns_of
+from distdt.data.encoding import (
+    NO_WEIGHTS,
+    Dataset,
+    Domain,
+    categories_of,
+    check_bins,
+    check_finite,
+    check_shape,
+    classes_of,
+    target_factor,
+)
+from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
+from distdt.data.pieces import Piece
+from distdt.data.reading import ReadOptions
+from distdt.data.reading.summary import EMPTY
+from distdt.data.schema import Kind
+from distdt.errors import InputError
+from distdt.locations import shown
+
+# A column of numbers in some pieces and words in others is a scale, as in 2, 3, 5more, if it has
+# at most this many values. Otherwise it is more likely a column of numbers with a fault.
+_SCALE_STEPS = 24
+
+Mapper = Callable[..., Iterable[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    domain: Domain
+    pieces: list[Piece]
+    piece_rows: np.ndarray  # rows with a target in each piece
+    class_counts: np.ndarray
+    target: str
+    options: ReadOptions
+    left_out: dict[str, str]  # column, and why
+    n_without_target: int
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.piece_rows.sum())
+
+    def fingerprint(self) -> str:
+        stamps = [piece.stamp for piece in self.pieces]
+        facts = stamps, self.domain.schema.to_json(), self.class_counts.tolist()
+        return sha256(repr(facts).encode()).hexdigest()
+
+    def encode(self, piece: int) -> Dataset:
+        domain, n_rows = self.domain, self.piece_rows[piece]
+        reading = self.pieces[piece].read(self.options, target=self.target)
+        changed = InputError(f"{shown(self.pieces[piece].location)} changed during the fit.")
+        columns = columns_of(reading.table)
+        if columns.n_rows != n_rows:
+            raise changed
+        places = {name: place for place, name in enumerate(columns.names)}
+        encoded = []
+        for column, levels in enumerate(domain.levels):
+            name, n_codes = domain.schema.name(column), int(domain.n_codes[column])
+            if name not in places:  # it is empty in this piece
+                codes: np.ndarray = np.full(n_rows, n_codes - 1, code_type(n_codes))
+            elif levels is None:
+                factor = columns.read(places[name], categorical=True)
+                assert isinstance(factor, Factor)
+                codes = codes_of(
+                    factor, domain.schema.values(column).to_pylist(), code_type(n_codes)
+                )
+            else:
+                codes = codes_at(levels, *exact_levels(as_reals(columns.read(places[name]), name)))
+            encoded.append(codes)
+        y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
+        # Kernels index by these codes unchecked.
+        for codes, n_codes in zip(
+            (*encoded, y), (*domain.n_codes, len(domain.classes)), strict=True
+        ):
+            if not 0 <= codes.min() <= codes.max() < n_codes:
+                raise changed
+        return Dataset(domain, encoded, y, NO_WEIGHTS)
+
+
+class _Summary(NamedTuple):
+    names: list[str]  # every column but the target
+    kinds: dict[str, Kind]  # of those that were kept
+    left_out: dict[str, str]
+    values: dict[str, Sketch | list[Any]]
+    classes: Counter[Any]
+    target: str
+    n_without_target: int
+
+
+def survey_pieces(
+    pieces: list[Piece], target: str, options: ReadOptions, max_bins: int | None, mapper: Mapper
+) -> Survey:
+    """`mapper` is an engine's `map`."""
+    check_bins(max_bins)
+    merger = _Merger(max_bins)
+    merger.add_all(pieces, mapper(_summarise, pieces, shared=(target, options, max_bins)))
+    if merger.disputed:
+        # Some pieces were misled by their own rows. Read all again, with the kinds given.
+        disputed = merger.disputed
+        kinds = merger.kinds
+        options = replace(
+            options,
+            categorical=(
+                *options.categorical,
+                *(n for n in disputed if kinds[n] == Kind.CATEGORICAL),
+            ),
+            numeric=(*options.numeric, *(n for n in disputed if kinds[n] == Kind.REAL)),
+        )
+        mixed, merger = merger.mixed, _Merger(max_bins)
+        merger.add_all(pieces, mapper(_summarise, pieces, shared=(target, options, max_bins)))
+        for name in mixed:
+            if len(merger.values[name]) > _SCALE_STEPS:
+                raise InputError(
+                    f"Column {name!r} holds numbers in some files and text in others. Mend them, "
+                    "or pass --missing, --categorical or --drop."
+                )
+    return merger.survey(options)
+
+
+def _summarise(target: str, options: ReadOptions, max_bins: int | None, piece: Piece) -> _Summary:
+    reading = piece.read(options, target=target)
+    described = [column for column in reading.columns if column.kind != "target"]
+    left_out = {column.name: column.detail for column in described if column.kind == "left out"}
+    summary = _Summary(
+        [column.name for column in described],
+        {},
+        left_out,
+        {},
+        Counter(),
+        str(reading.target),
+        reading.n_without_target,
+    )
+    if not len(reading.table):
+        return summary
+    factor = target_factor(reading.table[reading.target])
+    counts = np.bincount(factor.indices, minlength=len(factor.values)).tolist()
+    for label, count in zip(factor.values, counts, strict=True):
+        summary.classes[label] += count
+    columns = columns_of(reading.table.drop_columns(reading.target))
+    for place, name in enumerate(columns.names):
+        column = columns.read(place)
+        if isinstance(column, Factor):
+            summary.kinds[name] = Kind.CATEGORICAL
+            summary.values[name] = categories_of(name, values_present(column))
+        else:
+            summary.kinds[name] = column.kind
+            summary.values[name] = _checked(name, Sketch.of(*exact_levels(column.values)), max_bins)
+    return summary
+
+
+def _checked(name: str, sketch: Sketch, max_bins: int | None) -> Sketch:
+    check_finite(name, sketch)
+    if max_bins is None and len(sketch.counts) > MAX_BINS:
+        raise InputError(
+            f"Column {name!r} has more than {MAX_BINS:,} distinct values, too many for exact "
+            "thresholds on shards. Pass --max-bins, for example --max-bins 255."
+        )
+    return sketch
+
+
+class _Merger:
+    """Takes summaries one at a time, so that the driver never holds them all."""
+
+    def __init__(self, max_bins: int | None) -> None:
+        self._max_bins = max_bins
+        self._first: _Summary | None = None
+        self._pieces: list[Piece] = []
+        self._piece_rows: list[int] = []
+        self._classes: Counter[Any] = Counter()
+        self._left_out: dict[str, str] = {}
+        self._ever_empty: set[str] = set()
+        self._n_without_target = 0
+        self.kinds: dict[str, Kind] = {}
+        self.values: dict[str, Any] = {}
+        self.mixed: set[str] = set()
+
+    @property
+    def disputed(self) -> list[str]:
+        misjudged = self.kinds.keys() & self._left_out.keys()
+        return sorted(self.mixed | misjudged)
+
+    def add_all(self, pieces: list[Piece], summaries: Iterable[_Summary]) -> None:
+        for piece, summary in zip(pieces, summaries, strict=True):
+            self._n_without_target += summary.n_without_target
+            if summary.classes.total():
+                self._add(piece, summary)
+
+    def _add(self, piece: Piece, summary: _Summary) -> None:
+        self._first = self._first or summary
+        if odd := set(summary.names) ^ set(self._first.names):
+            raise InputError(
+                f"{shown(piece.location)} and {shown(self._pieces[0].location)} have different "
+                f"columns: only one has {min(odd)!r}."
+            )
+        self._pieces.append(piece)
+        self._piece_rows.append(summary.classes.total())
+        self._classes += summary.classes
+        for name, reason in summary.left_out.items():
+            if reason == EMPTY:
+                self._ever_empty.add(name)
+            else:
+                self._left_out[name] = reason
+        for name, values in summary.values.items():
+            kind = summary.kinds[name]
+            if self.kinds.setdefault(name, kind) != kind:
+                self.mixed.add(name)
+                self.kinds[name] = Kind.CATEGORICAL
+            if name in self.mixed:
+                self.values[name] = []
+            elif isinstance(values, Sketch):
+                merged = (
+                    Sketch.merged([self.values[name], values]) if name in self.values else values
+                )
+                self.values[name] = _checked(name, merged, self._max_bins)
+            else:
+                self.values[name] = categories_of(name, {*self.values.get(name, ()), *values})
+
+    def survey(self, options: ReadOptions) -> Survey:
+        first = self._first
+        if first is None:
+            raise InputError("The data set has no rows with a target.")
+        if self.mixed:
+            raise InputError(f"Column {min(self.mixed)!r} has different types in different files.")
+        names = [name for name in first.names if name in self.kinds]
+        check_shape(sum(self._piece_rows), len(names))
+        classes = classes_of(_one_type(self._classes))
+        class_counts: Counter[str | None] = Counter()
+        for label, count in self._classes.items():
+            class_counts[text_of(label)] += count
+        kinds = [self.kinds[name] for name in names]
+        return Survey(
+            Domain.of(names, kinds, [self._meaning(name) for name in names], classes),
+            self._pieces,
+            np.array(self._piece_rows),
+            np.array([class_counts[text_of(label)] for label in classes]),
+            first.target,
+            options,
+            {n: self._left_out.get(n, EMPTY) for n in first.names if n not in self.kinds},
+            self._n_without_target,
+        )
+
+    def _meaning(self, name: str) -> Levels | list[str | None]:
+        values, is_ever_empty = self.values[name], name in self._ever_empty
+        if isinstance(values, Sketch):
+            sketch = values._replace(has_missing=values.has_missing or is_ever_empty)
+            return sketch.levels(self._max_bins or MAX_BINS)
+        values = _one_type([*values, None] if is_ever_empty else values)
+        return [text_of(value) for value in categories_of(name, values)]
+
+
+def _one_type(values: Iterable[Any]) -> list[Any]:
+    """A piece that holds only the digits among a column's categories reads them as numbers."""
+    values = list(values)
+    return list(map(text_of, values)) if any(isinstance(v, str) for v in values) else values

@@ -1,0 +1,116 @@
+"""The job behind `distdt fit`: hold rows out, grow, prune, test and store."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.classification import Settings, grow, leaves_of
+from distdt.classification.evaluation import Evaluation, confusion_of
+from distdt.classification.fitting import threads_for, wide_columns
+from distdt.classification.holdout import train_and_test
+from distdt.classification.pruning import PruningPath, cross_validate, prune
+from distdt.classification.shards import grow_sharded
+from distdt.classification.storing import class_details, metrics_row
+from distdt.data.encoding import Domain, encode
+from distdt.data.reading import Reading
+from distdt.data.survey import Survey
+from distdt.engine import Engine
+from distdt.runs import RunWriter
+from distdt.tree import Tree
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    max_bins: int | None = None
+    ccp_alpha: float | Literal["cv"] = 0.0
+    folds: int = 10
+    test_size: float | None = None
+
+    def describe(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name != "settings"}
+        return self.settings.describe() | own
+
+
+@dataclass(frozen=True)
+class Training:
+    plan: Plan
+    domain: Domain
+    target: str
+    grown: Tree
+    tree: Tree  # after pruning
+    alpha: float
+    seconds: float
+    path: PruningPath | None = None
+    test: Evaluation | None = None
+
+    def metrics(self, dataset: str) -> dict[str, Any]:
+        row = metrics_row(dataset, self.tree, self.plan.settings, self.seconds)
+        if self.path:
+            row["cv_accuracy"] = 1 - float(self.path.errors[self.path.chosen])
+        if self.test:
+            row["test_accuracy"] = self.test.accuracy
+        return row
+
+    def store(self, run: RunWriter, dataset: str) -> None:
+        run.write_tree(self.tree)
+        run.write_metrics([self.metrics(dataset)])
+        if path := self.path:
+            columns = dict(zip(("alpha", "leaves", "error", "standard_error"), path, strict=True))
+            is_chosen = np.arange(len(path.alphas)) == path.chosen
+            run.write_table("pruning", pa.table(columns | {"chosen": is_chosen}))
+        if self.test:
+            run.write_table("confusion", self.test.to_table())
+        run.details = class_details(self.domain.classes) | {
+            "target": self.target,
+            "ccp_alpha": self.alpha,
+            "solved_exactly": wide_columns(self.domain, self.plan.settings),
+        }
+
+
+def train(
+    reading: Reading, plan: Plan, engine: Engine, run: RunWriter | None, progress: Progress
+) -> Training:
+    start, settings, target = time.perf_counter(), plan.settings, str(reading.target)
+    mapper = threads_for(*reading.table.shape, engine).map
+    dataset = encode(reading.table, target, max_bins=plan.max_bins, mapper=mapper)
+    domain = dataset.domain
+    if run:
+        run.fingerprint = dataset.fingerprint()
+    held_out = None
+    if plan.test_size is not None:
+        dataset, held_out = train_and_test(dataset, plan.test_size, settings.seed)
+
+    checkpoint = run.checkpoint if run else None
+    grown = grow(dataset, settings, engine, progress=progress, checkpoint=checkpoint)
+    path, alpha = None, plan.ccp_alpha
+    if alpha == "cv":
+        path = cross_validate(grown, dataset, settings, plan.folds, engine, progress)
+        alpha = float(path.alphas[path.chosen])
+    tree, test = prune(grown, alpha), None
+    if held_out is not None:
+        predicted = tree.label[leaves_of(tree, held_out)]
+        confusion = confusion_of(domain.labels, held_out.y, domain.labels, predicted)
+        test = Evaluation.of(confusion, domain.labels)
+    return Training(
+        plan, domain, target, grown, tree, alpha, time.perf_counter() - start, path, test
+    )
+
+
+def train_on_shards(
+    survey: Survey, plan: Plan, engine: Engine, run: RunWriter | None, progress: Progress
+) -> Training:
+    assert plan.ccp_alpha != "cv"
+    start, domain, alpha = time.perf_counter(), survey.domain, plan.ccp_alpha
+    if run:
+        run.fingerprint = survey.fingerprint()
+    checkpoint = run.checkpoint if run else None
+    grown = grow_sharded(survey, plan.settings, engine, progress=progress, checkpoint=checkpoint)
+    tree = prune(grown, alpha)
+    return Training(plan, domain, survey.target, grown, tree, alpha, time.perf_counter() - start)
