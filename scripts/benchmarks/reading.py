@@ -1,4 +1,4 @@
-"""Reading users' files, checks and inference included, against pandas. One thread each."""
+"""Reading users' files, checks and inference included, against pandas. Both use every core."""
 
 import tempfile
 from collections.abc import Iterator
@@ -17,13 +17,8 @@ _ROWS = 100_000
 
 
 def rows() -> Iterator[Row]:
-    threads = pa.cpu_count()
-    pa.set_cpu_count(1)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            yield from _rows(Path(folder))
-    finally:
-        pa.set_cpu_count(threads)
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _rows(Path(folder))
 
 
 def _rows(folder: Path) -> Iterator[Row]:

@@ -42,14 +42,13 @@ class Converter:
     def infer(self, name: str, raw: pa.ChunkedArray) -> Converted:
         # With a format such as %Y%m%d, plain numbers may be dates.
         if self.options.date_format is None:
-            floats = self._plain_numbers(raw)
-            if floats is not None and not numbers.has_leading_zero(raw):
-                return Converted(floats)
+            plain = self._plain_numbers(raw)
+            if plain and not numbers.has_leading_zero(raw):
+                return plain
         return Distinct(name, raw, self).infer()
 
     def as_numbers(self, name: str, raw: pa.ChunkedArray) -> Converted:
-        floats = self._plain_numbers(raw)
-        return Distinct(name, raw, self).as_numbers() if floats is None else Converted(floats)
+        return self._plain_numbers(raw) or Distinct(name, raw, self).as_numbers()
 
     def settle_mark(self, usual: str | None) -> str | None:
         """The decimal mark for a column that fits both, as 1,234 does: that of the others."""
@@ -61,21 +60,41 @@ class Converter:
         marks: set[str] = set()
         for column in self.cells.table.columns:
             if pa.types.is_string(column.type):
-                values = without(categories.tidied(column[: 16 * PROBE]), self._missing_numbers)
+                values = self._present(categories.tidied(column[: 16 * PROBE]))
                 if every(numbers.is_quantity(values)):
                     marks |= numbers.proven_marks(values)
         return marks
 
-    def _plain_numbers(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
-        head = without(raw[:PROBE], self._missing_numbers)
-        if self.options.decimal == "," or numbers.cast(head, pa.float64()) is None:
+    def _plain_numbers(self, raw: pa.ChunkedArray) -> Converted | None:
+        """Numbers with no thousands mark or unit, whose decimal mark is beyond doubt."""
+        decimal = self.options.decimal
+        floats = None if decimal == "," else self._floats(raw)
+        if floats is not None:
+            in_doubt = decimal is None and numbers.may_group_thousands(raw, floats)
+            settled = not in_doubt or self.settle_mark(self.cells.decimal) == "."
+            return Converted(floats) if settled else None
+        head = self._present(raw[:PROBE])
+        if decimal == "." or not some(pc.match_substring(head, ",")):
             return None
-        present = without(raw, self._missing_numbers)
-        floats = numbers.cast(present, pa.float64())
-        if floats is None or floats.null_count == len(floats):
+        if decimal is None and numbers.proven_marks(head) != {","}:
             return None
-        in_doubt = self.options.decimal is None and numbers.may_group_thousands(present)
-        return None if in_doubt and self.settle_mark(self.cells.decimal) != "." else floats
+        present = self._present(raw)
+        floats = numbers.cast(pc.replace_substring(present, ",", "."), pa.float64())
+        if floats is None or some(pc.match_substring(present, ".")):
+            return None
+        return Converted(floats, "decimal comma")
+
+    def _floats(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        # Most columns have no missing cell, and need no search for one.
+        floats = None if self.options.missing else numbers.cast(raw, pa.float64())
+        if floats is None or some(pc.is_nan(floats)):
+            if numbers.cast(self._present(raw[:PROBE]), pa.float64()) is None:
+                return None
+            floats = numbers.cast(self._present(raw), pa.float64())
+        return None if floats is None or floats.null_count == len(floats) else floats
+
+    def _present(self, raw: pa.ChunkedArray) -> pa.ChunkedArray:
+        return without(raw, self._missing_numbers)
 
 
 class Distinct:
@@ -116,6 +135,8 @@ class Distinct:
         return numbers.with_plain_signs(self._present)
 
     def _numbers_or_codes(self) -> Converted | None:
+        if not some(numbers.starts_as_number(self._present)):
+            return None
         converted = self._numbers()
         if converted is None:
             self._refuse_spoiled_numbers()

@@ -44,7 +44,9 @@ def find_header(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
     # A header may leave one column unnamed, as pandas does its index.
     fullness = [(min(n, width - 1), len(row) >= width) for n, row in zip(filled, rows, strict=True)]
     first_full = fullness.index(max(fullness))
-    held = [wanted.intersection(map(folded, row)) if wanted else set() for row in rows]
+    if not wanted or (first == first_full and wanted <= set(map(folded, rows[first]))):
+        return first
+    held = [wanted.intersection(map(folded, row)) for row in rows]
     rows_holding = Counter(name for names in held for name in names)
     candidates = [
         i

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1234.5, 1.234,5, 1 234,5, (17), $12, 12 kg."""
 
+import re
 from collections.abc import Callable
 
 import pyarrow as pa
@@ -17,6 +18,7 @@ MISSING_NUMBERS = pa.array(
 PROBE = 64
 """A conversion is tried on this many cells first: Arrow is slow to fail on a long column."""
 
+_ZERO_ZERO, _ZERO_COLON = pa.scalar("00"), pa.scalar("0:")
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _UNSIGNED = {
     ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
@@ -24,8 +26,9 @@ _UNSIGNED = {
 }
 _NUMBER = {mark: rf"^[-+]?(?:{digits}|(?i:inf|infinity))$" for mark, digits in _UNSIGNED.items()}
 _EITHER = f"(?:{_UNSIGNED['.']}|{_UNSIGNED[',']})"
+_GROUPED = re.compile(f"[-+]?{_UNSIGNED[',']}")
 _CURRENCY = "[$€£¥₹]"
-_UNIT = rf"(?: ?(?:%|°[CF]?|{_CURRENCY})| [\pL/²³]{{1,8}})"
+_UNIT = rf"(?: ?(?:%|°[CF]?|{_CURRENCY})| [A-Za-zµΩ/²³]+)"
 _WITH_UNIT = (
     rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?(?P<number>[-+]?{_EITHER})(?P<after>{_UNIT}?)$"
 )
@@ -52,21 +55,29 @@ def without(values: pa.Array, markers: pa.Array) -> pa.Array:
 
 def cast(values: pa.Array, to: pa.DataType) -> pa.Array | None:
     try:
-        values[:PROBE].cast(to)
+        if len(values) > 4 * PROBE:
+            values[:PROBE].cast(to)
         return values.cast(to)
     except pa.ArrowInvalid:
         return None
 
 
 def has_leading_zero(values: pa.Array) -> bool:
-    suspects = pc.and_not(pc.starts_with(values, "0"), pc.starts_with(values, "0."))
-    suspects = pc.and_(suspects, pc.greater(pc.binary_length(values), 1))
-    return some(pc.match_substring_regex(values.filter(suspects), r"^0\d"))
+    """Whether any value starts with a zero and a digit, which sorts between 00 and 0:."""
+    return some(pc.and_(pc.greater_equal(values, _ZERO_ZERO), pc.less(values, _ZERO_COLON)))
 
 
-def may_group_thousands(values: pa.Array) -> bool:
+def starts_as_number(values: pa.Array) -> pa.Array:
+    """A test that every quantity passes, and that is far cheaper to set up than the full one."""
+    return pc.match_substring_regex(values, rf"^(?:[-+\x{{2212}}(., ]|{_CURRENCY})*\d")
+
+
+def may_group_thousands(values: pa.Array, floats: pa.Array) -> bool:
     """Whether plain numbers could also be read with a point between thousands."""
-    return every(is_number(values[:PROBE], ",")) and some(pc.match_substring(values, "."))
+    head = values[:PROBE].filter(floats[:PROBE].is_valid()).to_pylist()
+    if not all(map(_GROUPED.fullmatch, head)):
+        return False
+    return some(pc.match_substring(values, "."))
 
 
 def is_number(values: pa.Array, mark: str) -> pa.Array:
