@@ -75,7 +75,13 @@ def takes_solver(*choices: str) -> Callable[[Command], Command]:
     The first choice is the default. The command receives "exact" or a `SampledSolver`.
     """
     kind = Literal[choices]  # type: ignore[valid-type]
-    name = _option(kind, "--solver", "How a categorical attribute is split.", choices[0])
+    name = _option(
+        kind,
+        "--solver",
+        "How a categorical attribute is split.",
+        choices[0],
+        hidden=len(choices) == 1,
+    )
     offered = [name, *_OF_ANY_SAMPLER, *_OF_QAOA]
 
     def decorate(command: Command) -> Command:
@@ -111,6 +117,9 @@ def build_solver(solver: str, **options: Any) -> "str | SampledSolver":
 def whole_numbers(flag: str, text: str) -> list[int]:
     """From "3,5,7", in order and without repeats."""
     try:
-        return sorted({int(part) for part in text.split(",")})
+        numbers = sorted({int(part) for part in text.split(",")})
     except ValueError:
-        raise InputError(f"{flag} takes whole numbers, as in 3,5,7, and not {text!r}.") from None
+        numbers = [-1]
+    if numbers[0] < 0:
+        raise InputError(f"{flag} takes whole numbers, as in 3,5,7, and not {text!r}.")
+    return numbers

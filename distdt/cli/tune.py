@@ -1,3 +1,5 @@
+"""`distdt tune`"""
+
 from dataclasses import asdict
 from typing import Annotated, Literal
 

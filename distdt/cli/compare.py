@@ -1,0 +1,156 @@
+"""`distdt compare`"""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from distdt.cli import options
+from distdt.cli.output import note, print_table, progress
+from distdt.cli.read_options import print_reading, reads_table
+from distdt.cli.solver_options import takes_solver, whole_numbers
+
+if TYPE_CHECKING:
+    from distdt.classification.sampling import QAOA
+    from distdt.data.reading import ReadOptions
+    from distdt.experiments.compare import Comparison
+    from distdt.tree import Tree
+
+_VALUES_SHOWN = 8
+
+
+@reads_table()
+@takes_solver("qaoa")
+def compare(
+    data: options.Data,
+    target: options.Target,
+    heights: Annotated[str, Option(metavar="H,...", help="The depths to grow to.")] = "3,5,7",
+    seeds: Annotated[
+        int, Option(min=1, max=1000, help="How many seeds, counting up from --seed.")
+    ] = 5,
+    evidence: Annotated[
+        bool, Option(help="Examine every circuit of the tallest tree, and count the work.")
+    ] = True,
+    criterion: options.Criterion = "twoing",
+    branching: options.Branching = "binary",
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+    *,
+    solver: "QAOA",
+    read_options: "ReadOptions",
+) -> None:
+    """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
+    from distdt.classification import Settings
+    from distdt.classification.fitting import wide_columns
+    from distdt.data.encoding import encode
+    from distdt.data.reading import read_table
+    from distdt.engine import open_engine
+    from distdt.experiments.compare import compare_solvers
+    from distdt.locations import shown
+    from distdt.runs import optional_writer
+
+    depths, all_seeds = whole_numbers("--heights", heights), range(seed, seed + seeds)
+    settings = Settings(max(depths), criterion, branching, solver, seed=seed)
+    described = settings.describe() | {"heights": depths, "seeds": seeds, "data": shown(data)}
+    described["reading"] = vars(read_options)
+    with optional_writer(out, kind="compare", options=described, overwrite=overwrite) as run:
+        reading = read_table(data, read_options, target=target)
+        print_reading(reading)
+        dataset = encode(reading.table, str(reading.target))
+        name, wide = (
+            PurePath(shown(data)).name.partition(".")[0],
+            wide_columns(dataset.domain, settings),
+        )
+        with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
+            result = compare_solvers(
+                name, dataset, settings, depths, all_seeds, pool, evidence=evidence, progress=report
+            )
+        if run:
+            run.fingerprint, run.details["wide_columns"] = dataset.fingerprint(), wide
+            result.store(run)
+
+    _print_summary(result, solver)
+    _print_first_difference(result, max(depths))
+    if evidence:
+        _print_evidence(result)
+        _print_work(result)
+    if wide:
+        note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")
+    note(f"Stored in {shown(out)}." if out else "To keep the trees and evidence, pass --out RUN.")
+
+
+def _print_summary(result: "Comparison", solver: "QAOA") -> None:
+    rows = [
+        (
+            row["height"],
+            result.rows("exact", row["height"])[0]["nodes"],
+            row["solver"],
+            row["q_tree"],
+            None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}",
+            f"{row['identical']} of {row['seeds']}",
+        )
+        for row in result.summary()
+    ]
+    title = f"Against the exact tree: {solver.shots:,} shots, p = {solver.layers}"
+    print_table(("h", "nodes", "solver", "Q_tree", "95% interval", "identical"), rows, title=title)
+
+
+def _print_first_difference(result: "Comparison", height: int) -> None:
+    exact = result.trees[result.rows("exact", height)[0]["tree"]]
+    for solver in "qaoa", "uniform":
+        if parted := [row for row in result.rows(solver, height) if row["q_tree"] < 1]:
+            row = min(parted, key=lambda row: row["parts_at_node"])
+            node = row["parts_at_node"]
+            print(
+                f"\nThe {solver} tree of seed {row['seed']} first parts from the exact one at node "
+                f"{node}, depth {row['parts_at_depth']}:\n  {'exact':<8} {_test_at(exact, node)}\n"
+                f"  {solver:<8} {_test_at(result.trees[row['tree']], node)}"
+            )
+
+
+def _test_at(tree: "Tree", node: int) -> str:
+    from distdt.drawing.outline import Outline
+    from distdt.drawing.wording import Wording
+
+    if tree.is_leaf[node]:
+        return "a leaf"
+    wording = Wording(Outline(tree, int(tree.depth[node]) + 1), _VALUES_SHOWN)
+    return f"score {tree.score[node]:.6g}: {wording.condition(int(tree.first_child[node]))}"
+
+
+def _print_evidence(result: "Comparison") -> None:
+    from distdt.experiments.evidence import by_width
+
+    assert result.splits is not None
+    header = ("qubits", "circuits", "found best", "P(best)", "uniform", "shots for 99%", "uniform")
+    rows = [
+        (*row[:3], f"{row[3]:.3g}", f"{row[4]:.3g}", *map(_count, row[5:]))
+        for row in by_width(result.splits)
+    ]
+    print()
+    print_table(header, rows, title="Circuits of the tallest tree (medians)")
+
+
+def _print_work(result: "Comparison") -> None:
+    header = (
+        "h",
+        "circuits",
+        "subsets",
+        "groupings",
+        "the cheaper",
+        "QAOA",
+        "qubits",
+        "CX",
+        "depth",
+    )
+    rows = [[_count(value) for value in row.values()] for row in result.work]
+    print()
+    print_table(header, rows, title="Score evaluations for one tree, and its widest circuit")
+
+
+def _count(value: float) -> int | str:
+    return round(value) if value < 1e15 else f"{value:.3g}"
