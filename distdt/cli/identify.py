@@ -1,0 +1,159 @@
+"""`distdt identify`"""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from distdt.cli import options
+from distdt.cli.output import note, progress
+from distdt.cli.read_options import reads_table
+
+if TYPE_CHECKING:
+    from distdt.data.reading import ReadOptions
+    from distdt.identification import Instance, Key
+    from distdt.tree import Tree
+
+Table = Annotated[
+    str,
+    Argument(
+        metavar="TABLE",
+        help="A file with item names in its first column and a test in each other, or a run.",
+    ),
+]
+Method = Annotated[
+    Literal["greedy", "refine", "optimal"],
+    Option("--method", help="refine: better than greedy, in bounded time. optimal: with proof."),
+]
+TimeLimit = Annotated[
+    float | None,
+    Option("--time-limit", metavar="SECONDS", min=0, help="Then keep the best tree, as at Ctrl-C."),
+]
+TestCosts = Annotated[
+    str | None,
+    Option("--test-costs", metavar="FILE|LIST", help="Names and costs, or numbers with commas."),
+]
+ItemWeights = Annotated[
+    str | None,
+    Option("--item-weights", metavar="FILE|LIST", help="How common each item is; likewise."),
+]
+WeightColumn = Annotated[
+    str | None, Option("--weight-column", metavar="COL", help="A column that holds the weights.")
+]
+TEXT_ONLY = ("categorical", "numeric", "decimal", "date_format")  # read options that do not apply
+
+_NODES_SHOWN = 40
+_NAMES_SHOWN = 8
+
+
+@reads_table(without=TEXT_ONLY)
+def identify(
+    table: Table,
+    method: Method = "greedy",
+    time_limit: TimeLimit = None,
+    test_costs: TestCosts = None,
+    item_weights: ItemWeights = None,
+    weight_column: WeightColumn = None,
+    paths: Annotated[
+        str | None, Option("--paths", metavar="FILE", help="Write each item's path as a table.")
+    ] = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+    *,
+    read_options: "ReadOptions",
+) -> None:
+    """Find the cheapest sequence of questions that names an item, with a lower bound."""
+    from distdt.data.writing import write_table
+    from distdt.engine import open_engine
+    from distdt.identification.identifying import check_method, find_key
+    from distdt.identification.storing import write_key
+    from distdt.locations import check_output, shown
+    from distdt.runs import optional_writer
+
+    check_method(method, time_limit)
+    if paths:
+        check_output(paths, overwrite=overwrite)
+    described = {"table": table, "method": method, "time_limit": time_limit, "seed": seed}
+    with optional_writer(out, kind="identify", options=described, overwrite=overwrite) as run:
+        instance = priced_instance(table, read_options, test_costs, item_weights, weight_column)
+        with open_engine(engine, workers, address) as pool, progress("Searching") as report:
+            key = find_key(instance, method, time_limit, pool, report)
+        if run:
+            write_key(run, key)
+    if paths:
+        write_table([key.path_table()], paths)
+    print_top(key.tree)
+    print_key(key)
+    note(f"Stored in {shown(out)}." if out else "To keep the tree, pass --out RUN.")
+
+
+def priced_instance(
+    table: str,
+    read_options: "ReadOptions",
+    test_costs: str | None,
+    item_weights: str | None,
+    weight_column: str | None,
+) -> "Instance":
+    """Read the instance, and say on stderr what it was taken to be."""
+    from distdt.errors import InputError
+    from distdt.identification.cells import UNKNOWN, Coded
+    from distdt.identification.storing import read_instance
+
+    if item_weights and weight_column:
+        raise InputError("Give either --item-weights or --weight-column.")
+    instance = read_instance(table, read_options, weight_column)
+    instance = instance.priced(_numbers(test_costs), _numbers(item_weights))
+    note(f"Items: {len(instance.items):,}. Tests: {len(instance.schema):,}.")
+    cells = instance.problem.cells
+    if isinstance(cells, Coded):
+        if wide := instance.schema.names.filter(cells.n_outcomes > 2).to_pylist():
+            note(f"Tests with more than two outcomes: {listed(wide)}.")
+        if cells.has_unknown:
+            note(f"Unknown cells, which rule nothing out: {(cells.rows == UNKNOWN).sum():,}.")
+    return instance
+
+
+def print_top(tree: "Tree") -> None:
+    from distdt.drawing import draw
+    from distdt.drawing.outline import depth_within
+
+    print(draw(tree, depth=depth_within(tree, _NODES_SHOWN)), end="\n\n")
+
+
+def print_key(key: "Key") -> None:
+    import numpy as np
+
+    tree = key.tree
+    print(f"Cost: {key.cost:,.12g}. Lower bound: {key.lower_bound:,.12g}.", end=" ")
+    print("The tree is optimal." if key.optimal else f"Gap: {key.gap:.2%}.")
+    print(f"Cost of a path: mean {key.mean_cost:,.4f}, worst {key.worst_cost:,.12g}.")
+    if key.guarantee and not key.optimal:
+        print(f"The paper's guarantee: within ln n + 1 = {key.guarantee:.2f} times the optimum.")
+    if groups := key.groups:
+        shown = ["{" + listed(group) + "}" for group in groups[:_NAMES_SHOWN]]
+        print(f"Inseparable groups ({len(groups):,}): {listed(shown, len(groups))}")
+    if len(unused := np.flatnonzero(key.test_uses == 0)):
+        names = tree.schema.names.take(unused[:_NAMES_SHOWN]).to_pylist()
+        print(f"Unused tests ({len(unused):,}): {listed(names, len(unused))}")
+
+
+def listed(names: list[str], count: int | None = None) -> str:
+    """The first few of `count` names."""
+    from distdt.drawing.wording import visible
+
+    rest = (count or len(names)) - _NAMES_SHOWN
+    return visible(", ".join(names[:_NAMES_SHOWN])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _numbers(given: str | None) -> Any:
+    from distdt.identification.storing import read_numbers
+
+    if given is None:
+        return None
+    try:
+        return [float(number) for number in given.split(",")]
+    except ValueError:
+        return read_numbers(given)

@@ -1,0 +1,13 @@
+"""Identification trees: the cheapest sequence of tests that names an item.
+
+A table becomes an `instance`, whose numbers are a `problem`. `greedy` grows a `plan` for it,
+`improving` runs the `search` on its subtrees, `certificate` bounds the optimum, and the result is
+a `key`.
+"""
+
+from distdt.identification.identifying import identify
+from distdt.identification.instance import Instance
+from distdt.identification.key import METHODS, Key
+from distdt.identification.storing import from_run
+
+__all__ = ["METHODS", "Instance", "Key", "from_run", "identify"]

@@ -1,0 +1,77 @@
+"""A proven lower bound on the cost of every tree for a problem."""
+
+import numpy as np
+
+from distdt.compiled import frozen, kernel
+from distdt.identification.cells import Packed, Sparse
+from distdt.identification.packed import count_packed
+from distdt.identification.plan import Plan
+from distdt.identification.problem import Problem, is_uniform
+from distdt.identification.search import TOLERANCE, Effort, search
+from distdt.identification.search.bounds import balanced_table, least_questions
+
+_LAYERED_CELLS = 2**22  # the search's own bound sorts the rows, which is slower than greedy
+
+
+def lower_bound(problem: Problem, plan: Plan) -> float:
+    """The best of several bounds. Any plan will do: it shows which items can be told apart."""
+    cells, costs = problem.cells, problem.test_costs
+    weights = _separable_weights(problem, plan)
+    n_leaves, fan = len(weights), int(cells.n_outcomes.max())
+    if n_leaves < 2:
+        return 0.0
+
+    # A path of d questions costs at least the d cheapest tests. That grows ever faster with d, so
+    # equal weights do best on a balanced tree.
+    depth, deeper = divmod(int(balanced_table(n_leaves, fan)[-1]), n_leaves)
+    cheapest = np.sort(costs)[: depth + 1]
+    bounds = [weights.min() * (n_leaves * cheapest[:depth].sum() + deeper * cheapest[-1])]
+    if not is_uniform(weights):
+        bounds.append(cheapest[0] * _huffman_cost(np.sort(weights), fan))
+    if isinstance(cells, Packed | Sparse):
+        ones = count_packed(cells) if isinstance(cells, Packed) else np.bincount(cells.rows.values)
+        minority = int(np.minimum(ones, len(cells) - ones).max())
+        bounds.append(cheapest[0] * weights.min() * least_total_depth(n_leaves, minority))
+    if not cells.has_unknown:
+        if not is_uniform(costs) and len(cells) * cells.n_tests <= _LAYERED_CELLS:
+            bounds.append(search(problem, Effort(), incumbent=0.0, has_groups=True).bound)
+        if (costs == np.rint(costs)).all() and (weights == np.rint(weights)).all():
+            return float(np.ceil(max(bounds) * (1 - TOLERANCE)))
+    return float(max(bounds))
+
+
+def least_total_depth(n_items: int, minority: int) -> float:
+    """L_s(n), where no test has more than s = `minority` items on its smaller side."""
+    balanced = balanced_table(min(n_items, 2 * minority), 2)
+    return least_questions(frozen(balanced), n_items, minority)
+
+
+def _separable_weights(problem: Problem, plan: Plan) -> np.ndarray:
+    """The weights of some things that no tree puts in one leaf."""
+    if not problem.cells.has_unknown:
+        return plan.leaf_weights(problem.item_weights)
+    # Items that could give the same answers share a leaf, where only one of them comes first.
+    is_kept = np.ones(len(problem.cells), bool)
+    is_kept[np.delete(plan.items, plan.first_item[:-1][plan.is_leaf])] = False
+    return problem.item_weights[is_kept]
+
+
+@kernel
+def _huffman_cost(ascending: np.ndarray, fan: int) -> float:
+    merged = np.empty(len(ascending))
+    n_read = n_merged = n_reread = 0
+    width = 2 + (len(ascending) - 2) % (fan - 1)  # so that every later node is full
+    while len(ascending) - n_read + n_merged - n_reread > 1:
+        weight = 0.0
+        for _ in range(width):
+            if n_read < len(ascending) and (
+                n_reread == n_merged or ascending[n_read] <= merged[n_reread]
+            ):
+                weight += ascending[n_read]
+                n_read += 1
+            else:
+                weight += merged[n_reread]
+                n_reread += 1
+        merged[n_merged] = weight
+        n_merged, width = n_merged + 1, fan
+    return merged[:n_merged].sum()

@@ -1,0 +1,247 @@
+"""A tree while it is being built and improved.
+
+Nodes are in preorder, so a subtree is a slice of every array, and so are its leaves' items.
+An item whose outcome is unknown goes down every branch, with an equal *share* for each outcome.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.compiled import frozen, kernel
+from distdt.data.schema import Schema
+from distdt.tree import Ragged, Tree
+
+LEAF = -1  # in place of a test
+OPEN = -2  # in place of a test: a leaf for now, which a worker will replace by a subtree
+OTHER = -1  # in place of an outcome: all that no sibling has
+
+
+class Subproblem(NamedTuple):
+    """What is known on reaching a node."""
+
+    items: np.ndarray  # ascending
+    shares: np.ndarray  # float64 chance that each item comes here
+    asked: np.ndarray  # tests that may not be asked, though these items differ in them
+    depth: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    test: np.ndarray  # int32, or LEAF or OPEN
+    outcome: np.ndarray  # int32 that leads here from the parent, or OTHER
+    depth: np.ndarray  # int32
+    size: np.ndarray  # int32 items still possible
+    proven: np.ndarray  # bool: no cheaper subtree exists here
+    items: np.ndarray  # int32, of each leaf in turn
+    shares: np.ndarray  # float64, one for each entry of `items`
+
+    @classmethod
+    def of_known(cls, nodes: np.ndarray, items: np.ndarray) -> Self:
+        """From rows of test, outcome, depth and size, where columns of size 0 are unused."""
+        if not nodes[3].all():
+            nodes = nodes.compress(nodes[3] > 0, axis=1)
+        test, outcome, depth, size = nodes
+        return cls(test, outcome, depth, size, test == LEAF, items, np.ones(len(items)))
+
+    def __len__(self) -> int:
+        return len(self.test)
+
+    @cached_property
+    def is_leaf(self) -> np.ndarray:
+        return self.test < 0
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        return frozen(_find_parents(frozen(self.depth)))
+
+    @cached_property
+    def end(self) -> np.ndarray:
+        """The node after each subtree."""
+        return np.arange(len(self)) + self.subtree_sums(np.ones(len(self))).astype(np.int64)
+
+    @cached_property
+    def first_item(self) -> np.ndarray:
+        """Where each subtree starts in `items`, and lastly where they all end."""
+        return Ragged.from_lengths(self.size * self.is_leaf, self.items).starts
+
+    def subtree_sums(self, values: np.ndarray) -> np.ndarray:
+        """Add to each of the float64 `values`, in place, those of the nodes under it."""
+        _add_upwards(self.parent, values)
+        return values
+
+    def leaf_weights(self, item_weights: np.ndarray) -> np.ndarray:
+        weights = item_weights.take(self.items) * self.shares
+        if np.count_nonzero(self.is_leaf) == len(weights):
+            return weights
+        return np.add.reduceat(weights, self.first_item[:-1][self.is_leaf])
+
+    def weights(self, item_weights: np.ndarray) -> np.ndarray:
+        """The weight that reaches each node."""
+        weights = np.zeros(len(self))
+        weights[self.is_leaf] = self.leaf_weights(item_weights)
+        return self.subtree_sums(weights)
+
+    def path_costs(self, test_costs: np.ndarray) -> np.ndarray:
+        """What the tests above each leaf cost together."""
+        return _add_downwards(frozen(self.test), frozen(self.depth), frozen(test_costs))
+
+    def subproblem(self, node: int, *, has_unknown: bool) -> Subproblem:
+        held = slice(self.first_item[node], self.first_item[self.end[node]])
+        items, places = np.unique(self.items[held], return_inverse=True)
+        asked = []
+        above = self.parent[node]
+        while has_unknown and above >= 0:  # otherwise the items agree on what was asked
+            asked.append(self.test[above])
+            above = self.parent[above]
+        shares = np.bincount(places, self.shares[held])
+        return Subproblem(items, shares, np.array(asked, np.int64), int(self.depth[node]))
+
+    def within(self, subproblem: Subproblem) -> Self:
+        """This plan of a restricted problem, in the terms of the whole one."""
+        return replace(
+            self,
+            depth=self.depth + subproblem.depth,
+            items=subproblem.items.take(self.items).astype(np.int32, copy=False),
+            shares=subproblem.shares.take(self.items) * self.shares,
+        )
+
+    def graft(self, subtrees: Mapping[int, "Plan"]) -> "Plan":
+        """The plan with these subtrees, of which none is inside another, replaced."""
+        if not subtrees:
+            return self
+        pieces = []
+        start = 0
+        for node, subtree in sorted(subtrees.items()):
+            outcome = np.concatenate((self.outcome[node : node + 1], subtree.outcome[1:]))
+            pieces += [self._arrays(start, node), (subtree.test, outcome, *subtree._arrays()[2:])]
+            start = self.end[node]
+        pieces.append(self._arrays(start))
+        return Plan(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
+
+    def _arrays(self, start: int = 0, stop: int | None = None) -> tuple[np.ndarray, ...]:
+        nodes = slice(start, stop)
+        held = slice(start and self.first_item[start], stop and self.first_item[stop])
+        per_node = self.test, self.outcome, self.depth, self.size, self.proven
+        return *(array[nodes] for array in per_node), self.items[held], self.shares[held]
+
+    def to_tree(self, schema: Schema, item_names: pa.StringArray) -> Tree:
+        arrays = self.test, self.outcome, self.depth, self.size, self.proven, self.items
+        feature, n_children, outcome, n_rows, label, proven, item_starts, items = _by_level(
+            *map(frozen, arrays)
+        )
+        starts = np.arange(-1, len(self))
+        starts[0] = 0
+        nothing = np.broadcast_to(np.nan, len(self))
+        tree = Tree(
+            schema=schema,
+            labels=item_names,
+            feature=feature,
+            n_children=n_children,
+            threshold=nothing,
+            takes_missing=np.zeros(len(self), bool),
+            categories=Ragged(starts, outcome[1:]),
+            n_rows=n_rows,
+            label=label,
+            score=nothing,
+            proven=proven,
+            items=Ragged(item_starts, items),
+        )
+        return _spell_out_others(tree) if outcome[1:].min(initial=0) == OTHER else tree
+
+
+def _spell_out_others(tree: Tree) -> Tree:
+    outcomes = tree.categories.values
+    lengths = tree.categories.lengths
+    others = np.flatnonzero(outcomes == OTHER)
+    spelled = []
+    for place in others:
+        parent = tree.parent[place + 1]
+        is_left = np.ones(len(tree.schema.values(tree.feature[parent])), bool)
+        is_left[outcomes[tree.first_child[parent] - 1 : place]] = False
+        spelled.append(np.flatnonzero(is_left))
+        lengths[place + 1] = len(spelled[-1])
+    values = np.repeat(outcomes, lengths[1:])
+    values[values == OTHER] = np.concatenate(spelled)
+    return replace(tree, categories=Ragged.from_lengths(lengths, values))
+
+
+@kernel
+def _find_parents(depth: np.ndarray) -> np.ndarray:
+    parent = np.empty(len(depth), np.int32)
+    path = np.empty(len(depth) + 1, np.int32)
+    path[0] = -1
+    for node in range(len(depth)):
+        parent[node] = path[depth[node]]
+        path[depth[node] + 1] = node
+    return parent
+
+
+@kernel(allocates=False)
+def _add_upwards(parent: np.ndarray, values: np.ndarray) -> None:
+    for node in range(len(parent) - 1, 0, -1):
+        values[parent[node]] += values[node]
+
+
+@kernel
+def _add_downwards(test: np.ndarray, depth: np.ndarray, test_costs: np.ndarray) -> np.ndarray:
+    at_leaves = np.empty(len(test))
+    path = np.empty(len(test) + 1)
+    path[0] = 0.0
+    n_leaves = 0
+    for node in range(len(test)):
+        if test[node] < 0:
+            at_leaves[n_leaves] = path[depth[node]]
+            n_leaves += 1
+        else:
+            path[depth[node] + 1] = path[depth[node]] + test_costs[test[node]]
+    return at_leaves[:n_leaves]
+
+
+@kernel
+def _by_level(
+    test: np.ndarray,
+    outcome: np.ndarray,
+    depth: np.ndarray,
+    size: np.ndarray,
+    proven: np.ndarray,
+    items: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    """A stable counting sort by depth, which turns preorder into breadth-first order."""
+    n_nodes, height = len(test), depth.max()
+    next_node = np.zeros(height + 2, np.int64)
+    next_item = np.zeros(height + 2, np.int64)
+    for node in range(n_nodes):
+        next_node[depth[node] + 1] += 1
+        next_item[depth[node] + 1] += size[node] if test[node] < 0 else 0
+    for level in range(height):
+        next_node[level + 1] += next_node[level]
+        next_item[level + 1] += next_item[level]
+
+    feature, n_children = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    new_outcome, label = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    n_rows, item_starts = np.empty(n_nodes, np.int64), np.empty(n_nodes + 1, np.int64)
+    new_proven, new_items = np.empty(n_nodes, np.bool_), np.empty(len(items), np.int32)
+    item_starts[n_nodes] = len(items)
+    read = 0
+    for node in range(n_nodes):
+        level = depth[node]
+        place = next_node[level]
+        next_node[level] += 1
+        feature[place], new_outcome[place] = test[node], outcome[node]
+        n_rows[place], new_proven[place] = size[node], proven[node]
+        n_children[place], label[place], item_starts[place] = 0, -1, next_item[level]
+        if level:
+            n_children[next_node[level - 1] - 1] += 1
+        if test[node] < 0:
+            if size[node] == 1:
+                label[place] = items[read]
+            for _ in range(size[node]):
+                new_items[next_item[level]] = items[read]
+                next_item[level] += 1
+                read += 1
+    return feature, n_children, new_outcome, n_rows, label, new_proven, item_starts, new_items

@@ -1,0 +1,135 @@
+"""Score every test on a part, and bound what a tree that starts with it can cost.
+
+Unlabelled, a test that cuts S into parts P scores E / cost, with E = Σ w(P) (|S| − |P|), the
+weighted number of items that it rules out. With two outcomes and equal weights, that orders tests
+as the paper does. Labelled, it scores minus the entropy that it leaves.
+"""
+
+import numpy as np
+
+from distdt.compiled import subroutine
+from distdt.identification.cells import UNKNOWN
+from distdt.identification.search.bounds import least_nodes_cost, least_questions
+from distdt.identification.search.layout import Entries, Rules, Scratch, Space
+
+
+@subroutine
+def count_ones(codes: np.ndarray, items: np.ndarray, ones: np.ndarray) -> None:
+    for test in range(len(ones)):
+        ones[test] = 0
+    whole = len(items) & -4
+    for place in range(0, whole, 4):
+        a, b = codes[items[place]], codes[items[place + 1]]
+        c, d = codes[items[place + 2]], codes[items[place + 3]]
+        for test in range(len(ones)):
+            ones[test] += np.int16(a[test] + b[test] + c[test] + d[test])
+    for item in items[whole:]:
+        row = codes[item]
+        for test in range(len(ones)):
+            ones[test] += row[test]
+
+
+@subroutine(inline=True)
+def largest_minority(ones: np.ndarray, size: int) -> int:
+    most = np.int32(0)
+    for test in range(len(ones)):
+        most = max(most, min(ones[test], np.int32(size - ones[test])))
+    return most
+
+
+@subroutine(inline=True)
+def score_plain(
+    space: Space,
+    rules: Rules,
+    entries: Entries,
+    scratch: Scratch,
+    part: np.void,
+    ones: np.ndarray,
+    minority: int,
+) -> None:
+    size, weight, costs = part["size"], part["weight"], space.costs
+    below = scratch.sums[0]  # the least cost of the children, by the size of the smaller
+    for side in range(minority + 1):
+        questions = least_questions(space.balanced, side, minority)
+        questions += least_questions(space.balanced, size - side, minority)
+        below[side] = rules.least_cost * rules.least_weight * questions
+    for test in range(len(ones)):
+        side = np.uint32(min(ones[test], size - ones[test]))
+        scratch.bounds[test] = costs[test] * weight + below[side]
+
+    if not rules.is_weighted:
+        for test in range(len(ones)):
+            pairs = np.float64(ones[test]) * np.float64(np.int32(size - ones[test]))
+            scratch.scores[test] = pairs / costs[test] if pairs > 0 else -np.inf
+        return
+    heavy = scratch.sums[1, : len(ones)]
+    for test in range(len(ones)):
+        heavy[test] = 0.0
+    for item in entries.items[part["start"] : part["start"] + size]:
+        row, item_weight = space.codes[item], space.weights[item]
+        for test in range(len(ones)):
+            heavy[test] += item_weight * row[test]
+    for test in range(len(ones)):
+        ruled_out = heavy[test] * (size - ones[test]) + (weight - heavy[test]) * ones[test]
+        scratch.scores[test] = ruled_out / costs[test] if 0 < ones[test] < size else -np.inf
+
+
+@subroutine(inline=True)
+def score_coded(
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void
+) -> None:
+    start, size, weight = part["start"], part["size"], part["weight"]
+    counts, weights, item_weights = scratch.tallies[0], scratch.sums[0], scratch.sums[1]
+    items = entries.items[start : start + size]
+    for place in range(size):
+        share = entries.shares[start + place] if rules.has_unknown else 1.0
+        item_weights[place] = space.weights[items[place]] * share
+    for test in range(len(space.costs)):
+        n_outcomes = space.n_outcomes[test]
+        for slot in range(n_outcomes + 1):  # slot 0 is for UNKNOWN
+            counts[slot], weights[slot] = 0, 0.0
+        for place in range(size):
+            slot = np.uint32(space.codes[np.uint32(items[place]), test] - UNKNOWN)
+            counts[slot] += 1
+            weights[slot] += item_weights[place]
+        unknown, ruled_out, questions, fewest = counts[0], 0.0, 0.0, size
+        for slot in range(1, n_outcomes + 1):
+            left = counts[slot] + unknown
+            ruled_out += (weights[slot] + weights[0] / n_outcomes) * (size - left)
+            questions += space.balanced[left]
+            fewest = min(fewest, left) if left else fewest
+        cost = space.costs[test]
+        scratch.scores[test] = ruled_out / cost if fewest < size else -np.inf
+        scratch.bounds[test] = cost * weight + rules.least_cost * rules.least_weight * questions
+
+
+@subroutine(inline=True)
+def score_labelled(
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void, depth: int
+) -> None:
+    """Tests have two outcomes, and the items of one label are adjacent."""
+    n_tests, size = len(space.costs), part["size"]
+    items = entries.items[part["start"] : part["start"] + size]
+    left, right = scratch.tallies[0, :n_tests], scratch.tallies[1, :n_tests]
+    all_left, all_right = scratch.tallies[2, :n_tests], scratch.tallies[3, :n_tests]
+    scores, leaves = scratch.scores, scratch.bounds
+    for test in range(n_tests):
+        left[test] = right[test] = all_left[test] = all_right[test] = 0
+        scores[test] = leaves[test] = 0.0
+    for place in range(size):
+        row = space.codes[items[place]]
+        for test in range(n_tests):
+            left[test] += row[test] != 1
+            right[test] += row[test] != 0
+        if place + 1 == size or space.labels[items[place + 1]] != space.labels[items[place]]:
+            for test in range(n_tests):
+                scores[test] += space.x_log_x[left[test]] + space.x_log_x[right[test]]
+                leaves[test] += (left[test] > 0) + (right[test] > 0)
+                all_left[test] += left[test]
+                all_right[test] += right[test]
+                left[test] = right[test] = 0
+    for test in range(n_tests):
+        scores[test] -= space.x_log_x[all_left[test]] + space.x_log_x[all_right[test]]
+        if not 0 < min(all_left[test], all_right[test]) < size:
+            scores[test] = -np.inf
+        scratch.bounds[test] = least_nodes_cost(rules, np.int64(leaves[test]) - 1, depth)

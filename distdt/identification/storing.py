@@ -1,0 +1,107 @@
+"""An instance in a run: `items.parquet` has the cells and weights, `tests.parquet` the costs."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.data.schema import Schema
+from distdt.errors import InputError
+from distdt.identification.cells import Cells, Coded, Packed, Sparse
+from distdt.identification.instance import Instance, NamedNumbers, instance_of
+from distdt.identification.key import Key
+from distdt.identification.problem import Problem
+from distdt.locations import Location, shown
+from distdt.runs import Run, RunWriter, open_run
+from distdt.runs.folder import WORK, Folder
+from distdt.runs.manifest import MANIFEST
+from distdt.tree import Ragged
+
+if TYPE_CHECKING:
+    from distdt.data.reading import ReadOptions
+
+
+def write_instance(run: RunWriter, instance: Instance) -> None:
+    problem = instance.problem
+    cells = problem.cells
+    if isinstance(cells, Sparse):
+        column, rows = "ones", cells.rows
+    else:
+        column = "bits" if isinstance(cells, Packed) else "codes"
+        rows = Ragged(np.arange(len(cells) + 1) * cells.rows.shape[1], cells.rows.ravel())
+    lists = pa.LargeListArray.from_arrays(rows.starts, rows.values)
+    items = {"name": instance.items, "weight": problem.item_weights, column: lists}
+    run.write_table("items", pa.table(items))
+    run.write_table("tests", instance.schema.to_table().append_column("cost", [problem.test_costs]))
+    digest = sha256()
+    for array in (rows.starts, rows.values, problem.test_costs, problem.item_weights):
+        digest.update(array.data)
+    run.fingerprint = digest.hexdigest()
+
+
+def stored_instance(run: Run) -> Instance:
+    if not (run.has("items") and run.has("tests")):
+        raise InputError(
+            f"The run at {run.location} holds no table of items and tests. `distdt identify` and "
+            "`distdt reduce` store one."
+        )
+    items, tests = run.table("items"), run.table("tests")
+    schema = Schema.from_table(tests)
+    lists = items.column(2).combine_chunks()
+    values = lists.flatten().to_numpy()
+    cells: Cells
+    if "ones" in items.column_names:
+        cells = Sparse(Ragged(lists.offsets.to_numpy(), values), len(schema))
+    elif "bits" in items.column_names:
+        cells = Packed(values.reshape(len(items), -1), len(schema))
+    else:
+        cells = Coded(values.reshape(len(items), -1), np.diff(schema.categories.offsets))
+    problem = Problem(cells, tests["cost"].to_numpy(), items["weight"].to_numpy())
+    return Instance(items["name"].combine_chunks(), schema, problem)
+
+
+def is_run(location: Location) -> bool:
+    """Whether a run, finished or not, is there, and not a table."""
+    folder = Folder(location)
+    return folder.exists(MANIFEST) or folder.exists(WORK)
+
+
+def read_instance(
+    location: Location, options: "ReadOptions | None" = None, weight_column: str | None = None
+) -> Instance:
+    """From a run, or from a file with the names of the items in its first column."""
+    if weight_column is None and is_run(location):
+        return stored_instance(open_run(location))
+    from distdt.data.reading import ReadOptions, read_cells
+
+    table = read_cells(location, options or ReadOptions())
+    if weight_column is None:
+        return instance_of(table)
+    if weight_column not in table.column_names[1:]:
+        raise InputError(f"The table has no column {weight_column!r} after the items' names.")
+    weights = table[weight_column].to_pylist()
+    return instance_of(table.drop_columns(weight_column)).priced(item_weights=weights)
+
+
+def write_key(run: RunWriter, key: Key, **more_metrics: Any) -> None:
+    write_instance(run, key.instance)
+    run.write_tree(key.tree)
+    run.write_metrics([key.metrics() | more_metrics])
+
+
+def from_run(run: Run) -> Key:
+    """The key that `identify` or `reduce` stored."""
+    instance, [row] = stored_instance(run), run.metrics.to_pylist()
+    figures = (row[name] for name in ("method", "cost", "lower_bound", "worst_cost", "seconds"))
+    return Key(instance, run.tree(), *figures)
+
+
+def read_numbers(location: Location) -> NamedNumbers:
+    """Costs or weights from a file of two columns, names and numbers, under a header."""
+    from distdt.data.reading import read_cells
+
+    table = read_cells(location)
+    if table.num_columns != 2:
+        raise InputError(f"{shown(location)} must have two columns: names, and numbers.")
+    return NamedNumbers(*(column.to_pylist() for column in table.columns))
