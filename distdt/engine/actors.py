@@ -86,6 +86,8 @@ class _ActorBatch:
     def take(self) -> tuple[int, Outcome[Any]]:
         while True:
             self._hand_out()
+            if self._waiting and (refusal := self._too_large()):
+                return self._waiting.pop(0).index, Outcome(error=refusal)
             self._check_not_stalled()
             call = self._pool.wait(self._running)
             if call is None:
@@ -163,22 +165,25 @@ class _ActorBatch:
             + (" Use nodes with more memory." if is_memory else " Ray's logs may say why.")
         )
 
+    def _too_large(self) -> ClusterError | None:
+        needed, largest = self._work.memory, max(self._pool.node_memory.values(), default=None)
+        if largest is None or needed <= largest:
+            return None
+        return ClusterError(
+            f"A task needs {needed / 2**30:.1f} GiB of memory, and the largest node of the "
+            f"cluster has {largest / 2**30:.1f} GiB."
+        )
+
     def _check_not_stalled(self) -> None:
         if self._running:
             self._busy_at = time.monotonic()
             return
-        needed, largest = self._work.memory, max(self._pool.node_memory.values(), default=None)
-        if largest is not None and largest < needed:
-            raise ClusterError(
-                f"A task needs {needed / 2**30:.1f} GiB of memory, and the largest node of the "
-                f"cluster has {largest / 2**30:.1f} GiB."
-            )
         waited = time.monotonic() - self._busy_at
         if waited > self._pool.patience:
+            where = " on a node with enough memory" if self._work.memory else ""
             raise ClusterError(
                 f"No worker could start in {self._pool.patience} s: the cluster has no free CPU"
-                f"{' on a node with enough memory' if needed else ''}. Add a node, or set "
-                f"{WAIT_VARIABLE} to wait longer."
+                f"{where}. Add a node, or set {WAIT_VARIABLE} to wait longer."
             )
         if waited > _NOTICE_SECONDS and not self._has_noted_wait:
             self._has_noted_wait = True

@@ -1,8 +1,16 @@
 """Runs: folders of Parquet files and a manifest, written safely and checked when read."""
 
 from distdt.runs.checkpoint import Checkpoint
-from distdt.runs.files import tree_files
+from distdt.runs.files import tree_files, tree_from_files
 from distdt.runs.reader import Run, open_run
 from distdt.runs.writer import RunWriter, optional_writer
 
-__all__ = ["Checkpoint", "Run", "RunWriter", "open_run", "optional_writer", "tree_files"]
+__all__ = [
+    "Checkpoint",
+    "Run",
+    "RunWriter",
+    "open_run",
+    "optional_writer",
+    "tree_files",
+    "tree_from_files",
+]

@@ -1,0 +1,75 @@
+"""`distdt sweep`"""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Annotated, Any
+
+from typer import Argument, Exit
+
+from distdt.cli import options
+from distdt.cli.output import note, print_table, progress
+
+_RESULTS = ("nodes", "q_tree", "accuracy", "cost", "lower_bound", "optimal", "ratio", "seconds")
+_REASONS_SHOWN = 10
+
+
+def sweep(
+    config: Annotated[str, Argument(metavar="CONFIG.toml", help="The grids to run.")],
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+) -> None:
+    """Run a grid of experiments. The same command resumes a sweep that was stopped."""
+    from distdt.engine import open_engine
+    from distdt.experiments.sweep import read_sweep, run_sweep
+    from distdt.runs import optional_writer
+
+    plan = read_sweep(config)
+    with (
+        optional_writer(out, kind="sweep", overwrite=overwrite) as run,
+        open_engine(engine, workers, address) as pool,
+        progress(f"Running {len(plan.cells):,} cells") as report,
+    ):
+        rows = run_sweep(plan, pool, run, report)
+
+    of_kind, failures = defaultdict(list), []
+    for cell, row in zip(plan.cells.values(), rows, strict=True):
+        if row["error"] is None:
+            of_kind[type(cell)].append((cell.columns, row))
+        else:
+            failures.append(f"{row['dataset']}: {row['error']}")
+    for results in of_kind.values():
+        _print_means(results)
+    if failures:
+        for reason in list(dict.fromkeys(failures))[:_REASONS_SHOWN]:
+            note(reason)
+        retry = "; with --overwrite, the same command runs only those again" if out else ""
+        note(f"Error: {len(failures):,} of {len(rows):,} cells failed{retry}.")
+        raise Exit(1)
+
+
+def _print_means(results: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
+    """One line for each setting, over its seeds. Settings that never vary are left out."""
+    values: dict[str, set[Any]] = defaultdict(set)
+    for columns, _ in results:
+        for name, value in columns.items():
+            values[name].update(() if value is None else [value])
+    varying = [name for name in values if name == "dataset" or len(values[name]) > 1]
+    settings = [name for name in varying if name != "seed"]
+    measures = [name for name in _RESULTS if any(row.get(name) is not None for _, row in results)]
+    groups = defaultdict(list)
+    for columns, row in results:
+        groups[tuple(columns.get(name) for name in settings)].append(row)
+    lines = [
+        [*setting, len(rows), *(_mean([row.get(name) for row in rows]) for name in measures)]
+        for setting, rows in groups.items()
+    ]
+    print_table([*settings, "cells", *measures], lines)
+    print()
+
+
+def _mean(values: list[Any]) -> Any:
+    known = [value for value in values if value is not None]
+    return fmean(known) if len(set(known)) > 1 else next(iter(known), None)

@@ -1,0 +1,158 @@
+import subprocess
+import sys
+
+import pytest
+
+import distdt
+from distdt.classification import Settings, grow
+from distdt.data.datasets import load_dataset
+from distdt.data.encoding import encode
+from distdt.experiments.sweep import classification, read_sweep
+from distdt.runs import open_run
+from scripts.workloads import prepare, result_of
+from tests.ray_fixtures import ROOT, wait_until
+
+ROWS = "colour;size;y\n" + "".join(f"c{n % 5};{n % 3},5;k{n % 5 % 2}\n" for n in range(30))
+FILE = '{ path = "rows.csv", target = "y", decimal = "," }'
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(text):
+        (tmp_path / "rows.csv").write_text(ROWS)
+        (tmp_path / "grid.toml").write_text(text)
+        return tmp_path / "grid.toml"
+
+    return write
+
+
+@pytest.fixture
+def grown(monkeypatch):
+    """The settings of each tree that is grown."""
+    calls = []
+    monkeypatch.setattr(
+        classification,
+        "grow",
+        lambda data, settings: calls.append(settings) or grow(data, settings),
+    )
+    return calls
+
+
+def test_a_grid_does_shared_work_once_and_matches_direct_calls(cli, config, grown, tmp_path):
+    grid = """
+        [[classification]]
+        data = "car"
+        height = [3, 5]
+        solver = ["exact", "qaoa", "uniform"]
+        layers = [1, 5]
+        shots = 2
+        noise = 0
+        seed = [0, 1]
+    """
+    assert cli("sweep", config(grid), "--out", tmp_path / "run").status == 0
+    run = open_run(tmp_path / "run")
+    metrics = run.metrics.to_pandas()
+    assert metrics["solver"].value_counts().to_dict() == {"exact": 2, "qaoa": 8, "uniform": 4}
+    assert len(grown) == 14
+    assert sorted(run.tree_names) == list(metrics["tree"])
+
+    car = encode(load_dataset("car").table, "class")
+    for row in metrics.query("solver == 'qaoa'").itertuples():
+        solver = distdt.QAOA(layers=int(row.layers), shots=2)
+        tree = grow(car, Settings(row.height, solver=solver, seed=row.seed))
+        assert distdt.q_tree(run.tree(row.tree), tree) == 1
+        assert row.q_tree == distdt.q_tree(grow(car, Settings(row.height)), tree)
+    assert metrics["q_tree"].min() < 1
+
+
+def test_one_sweep_holds_every_kind_of_grid(cli, config, tmp_path):
+    (tmp_path / "items.csv").write_text("item,a,b,c\nw,1,1,0\nx,1,0,1\ny,0,0,1\nz,0,0,0\n")
+    grids = f"""
+        [[classification]]
+        data = {FILE}
+        solver = "qaoa"
+        noise = 0.01
+        height = 1
+
+        [[identification]]
+        table = "items.csv"
+        method = ["greedy", "optimal"]
+        time_limit = [10, 20]
+    """
+    assert cli("sweep", config(grids), "--out", tmp_path / "run").status == 0
+    metrics = open_run(tmp_path / "run").metrics.to_pydict()
+    assert metrics["dataset"] == ["rows"] * 2 + ["items"] * 3
+    assert metrics["backend"][:2] == [None, "aer"]
+    assert metrics["cost"] == [None, None, 8, 8, 8]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[[classification]]\ndata = "car"\nhieght = 3', "Did you mean 'height'?"),
+        ('[[clasification]]\ndata = "car"', "Did you mean 'classification'?"),
+        ('[[classification]]\ndata = { path = "rows.csv", traget = "y" }', "mean 'target'?"),
+        ('[[classification]]\ndata = { path = "rows.csv" }', "'target' is missing"),
+        ('[[classification]]\ndata = { path = "absent.csv", target = "y" }', "does not exist"),
+        ('[[classification]]\ndata = "rows.csv"', "path = "),
+        ("[[classification]]\nheight = 3", "'data' is missing"),
+        ('[[classification]]\ndata = "car"\nheight = []', "empty list"),
+        ('[[classification]]\ndata = "car"\nheight = "3"', "must be a whole number"),
+        ('[[classification]]\ndata = "car"\nheight = true', "must be a whole number"),
+        ('[[classification]]\ndata = "car"\nsolver = "quantum"', "solver must be"),
+        ('[[classification]]\ndata = "car"\nsolver = "qaoa"\nshots = 0', "shots must be"),
+        ('[[classification]]\ndata = "car"\nshots = 8', "shots is for"),
+        ('[[identification]]\ntable = "rows.csv"\nmethod = "best"', "method must be"),
+        (f"[[classification]]\ndata = [{FILE}, {FILE.replace('y', 'size')}]", "Two inputs"),
+        (f"[classification]\nseed = {[0] * 400}\nheight = {[0] * 400}", "limit of 100,000"),
+        ("classification = 3", "not a table"),
+        ("[[classification]", "Cannot read"),
+        ("", "has no cells"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_mistake_is_refused_before_any_work(cli, config, grown, tmp_path, text, message):
+    status, out, err = cli("sweep", config(text), "--out", tmp_path / "run")
+    assert (status, out, grown) == (2, "", [])
+    assert message in err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_failed_cell_is_recorded_and_alone_is_tried_again(cli, config, grown, tmp_path):
+    grid = config(f'[[classification]]\ndata = {FILE}\nsolver = "qaoa"\nmax_qubits = [3, 5]')
+    status, _, err = cli("sweep", grid, "--out", tmp_path / "run")
+    assert status == 1
+    assert "1 of 3 cells failed" in err
+    exact, failed, passed = open_run(tmp_path / "run").metrics.to_pylist()
+    assert "'colour' has 5 values" in failed["error"]
+    assert (exact["error"], passed["error"], passed["q_tree"]) == (None, None, 1)
+
+    grown.clear()
+    assert cli("sweep", grid, "--out", tmp_path / "run", "--overwrite").status == 1
+    assert [settings.solver.max_qubits for settings in grown] == [3]
+
+    grown.clear()
+    (tmp_path / "rows.csv").write_text(ROWS + "c0;0,5;k1\n")
+    assert "other input" in cli("sweep", grid, "--out", tmp_path / "run", "--overwrite").err
+    assert len(grown) == 3
+
+
+def test_a_killed_sweep_is_unfinished_and_the_same_command_resumes_it(cli, grown, tmp_path):
+    arguments = [*prepare("sweep", tmp_path, scale=0.5), "--workers", "1", "--out"]
+    assert cli(*arguments, tmp_path / "whole").status == 0
+    n_cells, out = len(grown), tmp_path / "killed"
+    with subprocess.Popen([sys.executable, "-m", "distdt", *arguments, out], cwd=ROOT) as driver:
+        wait_until(lambda: len(list(out.glob("_distdt/checkpoints/*/*"))) >= 10)
+        driver.kill()
+    assert not (out / "run.json").exists()
+    assert "unfinished" in cli("show", out).err
+
+    grown.clear()
+    assert cli(*arguments, out).status == 0
+    assert 10 <= open_run(out).details["resumed"] == n_cells - len(grown)
+    assert result_of(out) == result_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "jobs").glob("*.toml")), ids=lambda path: path.name)
+def test_the_shipped_sweeps_are_valid(path):
+    assert len(read_sweep(path).cells) > 1
