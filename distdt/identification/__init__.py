@@ -5,9 +5,10 @@ A table becomes an `instance`, whose numbers are a `problem`. `greedy` grows a `
 a `key`.
 """
 
+from distdt.identification.checking import check_tree
 from distdt.identification.identifying import identify
-from distdt.identification.instance import Instance
+from distdt.identification.instance import Instance, instance_of
 from distdt.identification.key import METHODS, Key
 from distdt.identification.storing import from_run
 
-__all__ = ["METHODS", "Instance", "Key", "from_run", "identify"]
+__all__ = ["METHODS", "Instance", "Key", "check_tree", "from_run", "identify", "instance_of"]

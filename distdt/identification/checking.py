@@ -15,15 +15,21 @@ from distdt.identification.instance import Instance
 from distdt.identification.key import Key
 from distdt.identification.node_table import read_nodes
 from distdt.identification.plan import OTHER, Plan
+from distdt.tree import Tree
 from distdt.tree.ragged import spans
+from distdt.tree.table import to_table
 
 
-def check_tree(instance: Instance, table: pa.Table) -> Key:
-    """The key that a table of nodes describes (see `node_table`), or an InputError that says why
-    it is not one: every item must reach a leaf that names it, alone unless no test can part them.
+def check_tree(instance: Instance, tree: Tree | pa.Table) -> Key:
+    """The key that a tree or a table of nodes makes, or an InputError that says why it is none.
+
+    Every item must reach a leaf that names it, and be alone there unless no test can part them.
+    Tests, outcomes and items go by name. `node_table` describes the table.
     """
     start = time.perf_counter()
-    checker = _Checker(instance, table)
+    checker = _Checker(
+        instance, to_table(tree, embed_schema=False) if isinstance(tree, Tree) else pa.table(tree)
+    )
     plan = checker.route()
     checker.compare_names(plan)
     checker.refuse_unfinished_leaves(plan)

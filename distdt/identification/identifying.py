@@ -87,8 +87,11 @@ def find_key(
     return key_of(instance, plan, method, bound, start)
 
 
-def key_of(instance: Instance, plan: Plan, method: str, bound: float, start: float) -> Key:
-    """`start` is the performance counter when the work began."""
+def key_of(
+    instance: Instance, plan: Plan, method: str, bound: float, start: float | None = None
+) -> Key:
+    """`start` is the performance counter when the work began, if that was before now."""
+    start = start or time.perf_counter()
     cost, worst_cost = _price(instance.problem, plan)
     if plan.proven[0] or cost <= bound * (1 + TOLERANCE):
         plan, bound = replace(plan, proven=np.ones(len(plan), bool)), cost

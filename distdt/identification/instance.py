@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,23 @@ class Instance:
             weights = _numbers(item_weights, self.items, "weight", "item", allows_zero=False)
             problem = replace(problem, item_weights=weights)
         return replace(self, problem=problem)
+
+    def fingerprint(self) -> str:
+        """Changes with any cell, number or name."""
+        problem, outcomes = self.problem, self.schema.categories
+        rows = problem.cells.rows
+        arrays = [problem.test_costs, problem.item_weights, outcomes.offsets.to_numpy()]
+        arrays += [rows.starts, rows.values] if isinstance(rows, Ragged) else [rows]
+        for names in (self.items, self.schema.names, outcomes.values):
+            ends = np.frombuffer(names.buffers()[1], np.int32)[names.offset :][: len(names) + 1]
+            arrays += [
+                np.diff(ends),
+                np.frombuffer(names.buffers()[2], np.uint8)[ends[0] : ends[-1]],
+            ]
+        digest = sha256()
+        for array in arrays:
+            digest.update(array.data)
+        return digest.hexdigest()
 
 
 def instance_of(table: Any) -> Instance:

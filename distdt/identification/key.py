@@ -66,7 +66,7 @@ class Key:
 
     @property
     def guarantee(self) -> float | None:
-        """ln n + 1, the most by which the cost can exceed the optimum, where the paper proves it."""
+        """ln n + 1, the most that cost / optimum can be, where the paper proves it; else None."""
         n_items = len(self.instance.items)
         is_covered = self.method in METHODS and self._is_plain and self.tree.n_leaves == n_items
         return log(n_items) + 1 if is_covered else None

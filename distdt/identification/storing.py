@@ -1,7 +1,6 @@
 """An instance in a run: `items.parquet` has the cells and weights, `tests.parquet` the costs."""
 
-from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -34,10 +33,7 @@ def write_instance(run: RunWriter, instance: Instance) -> None:
     items = {"name": instance.items, "weight": problem.item_weights, column: lists}
     run.write_table("items", pa.table(items))
     run.write_table("tests", instance.schema.to_table().append_column("cost", [problem.test_costs]))
-    digest = sha256()
-    for array in (rows.starts, rows.values, problem.test_costs, problem.item_weights):
-        digest.update(array.data)
-    run.fingerprint = digest.hexdigest()
+    run.fingerprint = instance.fingerprint()
 
 
 def stored_instance(run: Run) -> Instance:
@@ -84,17 +80,18 @@ def read_instance(
     return instance_of(table.drop_columns(weight_column)).priced(item_weights=weights)
 
 
-def write_key(run: RunWriter, key: Key, **more_metrics: Any) -> None:
+def write_key(run: RunWriter, key: Key) -> None:
     write_instance(run, key.instance)
     run.write_tree(key.tree)
-    run.write_metrics([key.metrics() | more_metrics])
+    run.write_metrics([key.metrics()])
 
 
-def from_run(run: Run) -> Key:
-    """The key that `identify` or `reduce` stored."""
-    instance, [row] = stored_instance(run), run.metrics.to_pylist()
-    figures = (row[name] for name in ("method", "cost", "lower_bound", "worst_cost", "seconds"))
-    return Key(instance, run.tree(), *figures)
+def from_run(run: Run, name: str | None = None) -> Key:
+    """A key that `identify` or `reduce` stored; `name` chooses among the run's trees."""
+    instance, tree = stored_instance(run), run.tree(name)
+    [row] = (row for row in run.metrics.to_pylist() if row.get("tree") == name)
+    figures = (row[column] for column in ("method", "cost", "lower_bound", "worst_cost", "seconds"))
+    return Key(instance, tree, *figures)
 
 
 def read_numbers(location: Location) -> NamedNumbers:

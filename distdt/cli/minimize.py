@@ -1,0 +1,79 @@
+"""`distdt minimize`"""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from distdt.cli import options
+from distdt.cli.identify import TEXT_ONLY, Method, TimeLimit, print_top
+from distdt.cli.output import note, progress
+from distdt.cli.read_options import reads_table
+
+if TYPE_CHECKING:
+    from distdt.data.reading import ReadOptions
+
+
+@reads_table(without=TEXT_ONLY)
+def minimize(
+    source: Annotated[
+        str,
+        Argument(
+            metavar="DATA|RUN",
+            help="Labelled examples with two-valued features (ConDT), or a run's tree (MinDT).",
+        ),
+    ],
+    target: Annotated[
+        str | None, Option("--target", metavar="COL", help="The examples' labels.")
+    ] = None,
+    objective: Annotated[
+        Literal["leaves", "path-length"],
+        Option("--objective", help="path-length: the sum of the leaves' depths."),
+    ] = "leaves",
+    method: Method = "refine",
+    time_limit: TimeLimit = None,
+    tree: options.TreeName = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    engine: options.EngineKind = "auto",
+    address: options.Address = None,
+    *,
+    read_options: "ReadOptions",
+) -> None:
+    """Find the smallest tree that fits every example, or that equals a stored tree."""
+    from functools import partial
+
+    from distdt.data.reading import read_cells
+    from distdt.engine import open_engine
+    from distdt.errors import InputError
+    from distdt.hardness import smallest_consistent, smallest_equivalent
+    from distdt.identification.storing import is_run
+    from distdt.locations import shown
+    from distdt.runs import open_run, optional_writer
+
+    described = {"source": source, "target": target, "objective": objective, "method": method}
+    described |= {"time_limit": time_limit, "seed": seed}
+    with optional_writer(out, kind="minimize", options=described, overwrite=overwrite) as run:
+        if is_run(source):
+            if target is not None:
+                raise InputError("--target is for a file of examples, and this is a run.")
+            given = open_run(source).tree(tree)
+            note(f"The given tree has {given.n_leaves:,} leaves.")
+            solve = partial(smallest_equivalent, given)
+        else:
+            table = read_cells(source, read_options)
+            if target not in table.column_names:
+                fault = "Give --target" if target is None else f"There is no {target!r}; give"
+                raise InputError(
+                    f"{fault} the column of labels, such as {table.column_names[-1]!r}."
+                )
+            solve = partial(smallest_consistent, table.drop_columns(target), table[target])
+        with open_engine(engine, workers, address) as pool, progress("Searching") as report:
+            smallest = solve(objective, method, time_limit, engine=pool, progress=report)
+        if run:
+            smallest.store(run)
+    print_top(smallest.tree)
+    print(f"Leaves: {smallest.leaves:,}. Path length: {smallest.path_length:,}.", end=" ")
+    print(f"{'Proven' if smallest.optimal else 'Not proven'} smallest by {objective}.")
+    note(f"Stored in {shown(out)}." if out else "To keep the tree, pass --out RUN.")

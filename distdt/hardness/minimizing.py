@@ -1,0 +1,229 @@
+"""The smallest tree that is consistent with examples (ConDT), or equivalent to another (MinDT).
+
+Both are identification that stops at items of one label. For MinDT the items are the given tree's
+leaves, whose cells are unknown for the variables that their paths do not test.
+
+A tree has one leaf more than it has inner nodes, so by leaves each node's price is 1. Splitting a
+leaf at depth d adds d + 2 to the external path length, so by that measure this is its price.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from distdt.data.categories import codes_of, in_order, text_of, values_present
+from distdt.data.columns import Factor, as_array, columns_of, convert
+from distdt.data.schema import Kind, Schema
+from distdt.engine import Engine
+from distdt.errors import InputError
+from distdt.hardness.functions import Function
+from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
+from distdt.identification.greedy import grow_greedy
+from distdt.identification.identifying import Progress, check_method, engine_from, improve_by
+from distdt.identification.plan import LEAF, Plan
+from distdt.identification.problem import Labelling, Problem
+from distdt.identification.search import Deadline, Effort, search
+from distdt.identification.search.preparing import MAX_CELLS, sort_rows
+from distdt.locations import Location
+from distdt.runs import RunWriter
+from distdt.tree import Tree
+
+OBJECTIVES = {"leaves": (1.0, 0.0), "path-length": (2.0, 1.0)}  # node price and depth price
+
+
+@dataclass(frozen=True, eq=False)
+class Smallest:
+    tree: Tree
+    problem: str  # "ConDT" or "MinDT"
+    objective: str
+    method: str
+    optimal: bool  # proven
+    seconds: float
+
+    @property
+    def leaves(self) -> int:
+        return self.tree.n_leaves
+
+    @property
+    def path_length(self) -> int:
+        """The sum of the leaves' depths."""
+        return int(self.tree.depth[self.tree.is_leaf].sum())
+
+    def metrics(self) -> dict[str, Any]:
+        figures = {name: value for name, value in vars(self).items() if name != "tree"}
+        sizes = {"leaves": self.leaves, "path_length": self.path_length, "nodes": len(self.tree)}
+        return figures | sizes
+
+    def store(self, run: RunWriter) -> None:
+        run.write_tree(self.tree)
+        run.write_metrics([self.metrics()])
+
+    def save(self, location: Location, *, overwrite: bool = False) -> None:
+        """Store the tree as a run, for `distdt.load` and the command line."""
+        options = {"objective": self.objective, "method": self.method}
+        with RunWriter(location, kind="minimize", options=options, overwrite=overwrite) as run:
+            self.store(run)
+
+
+def smallest_consistent(
+    examples: Any,
+    labels: Any,
+    objective: str = "leaves",
+    method: str = "refine",
+    time_limit: float | None = None,
+    *,
+    engine: str | Engine = "local",
+    workers: int | None = 1,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> Smallest:
+    """ConDT: a small tree that gives every example its label.
+
+    examples: an array, a DataFrame or an Arrow table, with up to two values in each column.
+    objective: "leaves", or "path-length", the sum of the leaves' depths.
+    The other options are those of `identify`.
+    """
+    start, deadline = _begin(objective, method, time_limit)
+    schema, bits = _encode_examples(examples)
+    classes, label = _encode_labels(labels, len(bits))
+    cells = Packed.of(bits)
+    _refuse_contradictions(cells, label, classes)
+    problem = _problem(cells, label, objective)
+    with engine_from(engine, workers, address) as opened:
+        plan = grow_greedy(problem, opened)
+        if method != "greedy":
+            plan = improve_by(method, problem, plan, opened, deadline, progress)
+
+    tree = _tree(Function.constant(schema, pa.array(classes)), plan, plan.test, label, plan.size)
+    return _result(tree, plan, "ConDT", objective, method, start)
+
+
+def smallest_equivalent(
+    tree: Tree,
+    objective: str = "leaves",
+    method: str = "refine",
+    time_limit: float | None = None,
+    *,
+    engine: str | Engine = "local",
+    workers: int | None = 1,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> Smallest:
+    """MinDT: a small tree that agrees with this one on every input, and is never larger.
+
+    The tree's features must be two-valued. The options are those of `smallest_consistent`.
+    """
+    start, deadline = _begin(objective, method, time_limit)
+    function = Function.of(tree).reduced()
+    variables, plan, cubes, label = _leaves_as_items(function)
+    problem = _problem(Coded(cubes, np.full(cubes.shape[1], 2, np.int32)), label, objective)
+    # Looking ahead makes this a trial, which is given up as soon as it outgrows the given tree.
+    incumbent = float(problem.subtree_costs(plan)[0])
+    plan = search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline).plan or plan
+    if method != "greedy":
+        with engine_from(engine, workers, address) as opened:
+            plan = improve_by(method, problem, plan, opened, deadline, progress)
+    tests = np.append(variables, LEAF)[plan.test]
+    smaller = _tree(function, plan, tests, label, np.ones(len(plan), np.int32))
+    return _result(smaller, plan, "MinDT", objective, method, start)
+
+
+def _begin(objective: str, method: str, time_limit: float | None) -> tuple[float, Deadline]:
+    check_method(method, time_limit)
+    if objective not in OBJECTIVES:
+        raise InputError(f"The objective must be {' or '.join(OBJECTIVES)}, not {objective!r}.")
+    return time.perf_counter(), Deadline.after(time_limit)
+
+
+def _problem(cells: Packed | Coded, label: np.ndarray, objective: str) -> Problem:
+    labelling = Labelling(label, *OBJECTIVES[objective])
+    return Problem(cells, np.ones(cells.n_tests), np.ones(len(cells)), labelling)
+
+
+def _result(
+    tree: Tree, plan: Plan, problem: str, objective: str, method: str, start: float
+) -> Smallest:
+    optimal = bool(plan.proven[0])
+    tree = replace(tree, proven=tree.proven | optimal)
+    return Smallest(tree, problem, objective, method, optimal, time.perf_counter() - start)
+
+
+def _encode_examples(examples: Any) -> tuple[Schema, np.ndarray]:
+    columns = columns_of(examples)
+    if not columns.n_rows or not columns.names:
+        raise InputError("ConDT needs at least one example and one feature.")
+    bits, categories = np.empty((len(columns.names), columns.n_rows), np.uint8), []
+    for place, name in enumerate(columns.names):
+        values, bits[place] = _categorize(columns.read(place, categorical=True), f"Column {name!r}")
+        if len(values) > 2:
+            raise InputError(f"Column {name!r} has {len(values):,} values, and ConDT takes two.")
+        categories.append(values)
+    schema = Schema.of(columns.names, [Kind.CATEGORICAL] * len(categories), categories)
+    return schema, np.ascontiguousarray(bits.T)
+
+
+def _encode_labels(labels: Any, n_examples: int) -> tuple[list[str], np.ndarray]:
+    vector = as_array(labels)
+    if vector.shape != (n_examples,):
+        raise InputError(f"There are {n_examples:,} examples, and each needs one label.")
+    return _categorize(convert(vector, categorical=True), "The label")
+
+
+def _categorize(factor: Any, subject: str) -> tuple[list[str], np.ndarray]:
+    assert isinstance(factor, Factor)
+    values = [text_of(value) for value in in_order(values_present(factor))]
+    codes = codes_of(factor, values, np.int32)
+    if values[-1] is None:
+        raise InputError(f"{subject} is missing in row {codes.argmax() + 1}.")
+    return [str(value) for value in values], codes
+
+
+def _refuse_contradictions(cells: Packed, label: np.ndarray, classes: list[str]) -> None:
+    order = sort_rows(cells.rows)
+    before, after = order[:-1], order[1:]
+    clashes = (cells.rows[before] == cells.rows[after]).all(axis=1) & (
+        label[before] != label[after]
+    )
+    if clashes.any():
+        place = after[clashes].argmin()
+        first, second = before[clashes][place], after[clashes][place]
+        raise InputError(
+            f"Rows {first + 1} and {second + 1} have the same features, but the labels "
+            f"{classes[label[first]]!r} and {classes[label[second]]!r}, so no tree is consistent."
+        )
+
+
+def _leaves_as_items(function: Function) -> tuple[np.ndarray, Plan, np.ndarray, np.ndarray]:
+    """The variables in use, the tree as a plan over them, and its leaves' cells and labels."""
+    is_leaf = function.variable == LEAF
+    variables, n_leaves = np.unique(function.variable[~is_leaf]), np.count_nonzero(is_leaf)
+    if n_leaves * len(variables) > MAX_CELLS:
+        raise InputError(f"MinDT takes trees of up to {MAX_CELLS:,} leaves x variables.")
+    tests = np.where(is_leaf, LEAF, np.searchsorted(variables, function.variable)).tolist()
+    low, preorder, waiting = function.low.tolist(), [], [(0, 0, 0)]
+    while waiting:
+        node, outcome, depth = waiting.pop()
+        preorder.append((tests[node], outcome, depth, 1, node))
+        if tests[node] != LEAF:
+            waiting += [(low[node] + 1, 1, depth + 1), (low[node], 0, depth + 1)]
+    nodes = np.array(preorder, np.int32).T.copy()
+    plan = Plan.of_known(nodes[:4], np.arange(n_leaves, dtype=np.int32))
+    plan.size[:] = plan.subtree_sums(plan.is_leaf.astype(np.float64))
+    cubes = np.full((n_leaves, max(len(variables), 1)), UNKNOWN, CODE)
+    for node in range(1, len(plan)):
+        first = plan.first_item[node]
+        cubes[first : first + plan.size[node], plan.test[plan.parent[node]]] = plan.outcome[node]
+    return variables, plan, cubes, function.label[nodes[4][plan.is_leaf]]
+
+
+def _tree(
+    like: Function, plan: Plan, variable: np.ndarray, label: np.ndarray, n_examples: np.ndarray
+) -> Tree:
+    """The plan as a tree over the schema and the labels of `like`. `label` is by item."""
+    order = np.argsort(plan.depth, kind="stable")
+    low = 2 * np.cumsum(~plan.is_leaf[order]) - 1
+    function = like.with_nodes(variable[order], low, label[plan.items[plan.first_item[order]]])
+    return function.to_tree(n_examples[order])
