@@ -179,13 +179,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the splits' scores, weighted by the rows that reach them."""
-        tree = self._tree()
-        inner = ~tree.is_leaf
-        gains = np.bincount(
-            tree.feature[inner], (tree.score * tree.weight)[inner], len(tree.schema)
-        )
-        return gains / (gains.sum() or 1.0)
+        return self._tree().importances
 
     def get_depth(self) -> int:
         return self._tree().height

@@ -15,4 +15,4 @@ def load(location: Location, tree: str | None = None) -> Any:
         return TreeClassifier.from_run(run, tree)
     from distdt.identification import from_run
 
-    return from_run(run)
+    return from_run(run, tree)

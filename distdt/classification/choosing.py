@@ -3,10 +3,10 @@
 import numpy as np
 
 from distdt.classification.batches import Nodes, is_open
-from distdt.classification.contest import Contest, is_too_small, open_contest
+from distdt.classification.contest import Contest, is_too_small, is_unbeatable, open_contest
 from distdt.classification.criteria import TWOING, score_of
 from distdt.classification.groupings import alternate, enumerate_groupings
-from distdt.classification.rows import Lists
+from distdt.classification.layout import Lists
 from distdt.classification.splits import SPLIT, Splits
 from distdt.classification.subsets import enumerate_subsets, polish, propose_sample
 from distdt.classification.tabulating import (
@@ -76,7 +76,9 @@ def _choose(
             z = samples[place, feature] if len(samples) else UNSAMPLED
             if z != UNSAMPLED:
                 state["doubt"] = np.inf
-            if contest.ceilings[feature] >= state["floor"]:
+            if contest.ceilings[feature] < state["floor"]:
+                continue
+            if feature < state["feature"] or not is_unbeatable(contest):
                 _search_column(contest, feature, columns[feature], histogram, lists, node, z)
 
         split = splits.records[place]

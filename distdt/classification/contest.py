@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.classification.criteria import NEAR, compare
+from distdt.classification.layout import Layout
 from distdt.compiled import subroutine
 
 LOSES, TIES, WINS = -1, 0, 1
@@ -73,12 +74,9 @@ class Contest(NamedTuple):
     gram: np.ndarray  # (classes + 1, classes), see `groupings`
 
 
-def new_contest(rules: Rules, columns: np.ndarray, n_classes: int) -> Contest:
-    """Space for one thread to search nodes with these `rows.COLUMN`s."""
-    widest, n_cells = 1, 0
-    for is_real, is_listed, n_codes, *_ in columns.tolist():
-        n_cells += 0 if is_listed else n_codes
-        widest = widest if is_real and is_listed else max(widest, n_codes)
+def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
+    """Space for one thread to search in."""
+    columns, widest, n_cells = layout.columns, layout.most_tabulated, layout.n_cells
     by_class = np.empty((7, n_classes + 2), np.int64)
     by_value = np.empty((5, max(widest, BUCKETS) + 1), np.int64)
     sides = np.empty((2, widest), np.uint8)
@@ -165,6 +163,15 @@ def crown(contest: Contest, feature: int, merit: float) -> None:
     state["feature"], state["merit"], state["floor"] = feature, merit, merit * (1 - 2 * NEAR)
     for c in range(state["m"] + 2):
         contest.best_side[c] = contest.side[c]
+
+
+@subroutine(inline=True)
+def is_unbeatable(contest: Contest) -> bool:
+    """Whether the leader parts two classes cleanly, as it does at most small nodes."""
+    state, side, node = contest.state[0], contest.best_side, contest.node
+    if state["m"] != 2 or state["feature"] < 0:
+        return False
+    return (side[0] == 0 and side[1] == node[1]) or (side[1] == 0 and side[0] == node[0])
 
 
 @subroutine(inline=True)

@@ -43,7 +43,7 @@ def grow(
     monitor = Monitor(growth, progress, checkpoint) if progress or checkpoint else None
 
     threads = threads_for(len(dataset), len(dataset.codes), engine)
-    rows = Rows.of(dataset, [len(dataset)], rules.max_depth, threads)
+    rows = Rows.of(dataset, np.array([len(dataset)]), rules.max_depth, threads)
     if growth.n_nodes > 1:
         rows.route(growth.splits())
     grower = Grower(growth, rows, settings, engine, monitor)

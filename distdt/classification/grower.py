@@ -22,8 +22,9 @@ from distdt.classification.batches import Batch, Nodes, derive, open_children
 from distdt.classification.choosing import NO_SAMPLES, UNSAMPLED, choose
 from distdt.classification.contest import Contest, Rules, new_contest
 from distdt.classification.growth import Growth
+from distdt.classification.layout import Layout, Lists
 from distdt.classification.monitor import Monitor
-from distdt.classification.rows import Lists, Rows
+from distdt.classification.rows import Rows
 from distdt.classification.settings import Settings
 from distdt.classification.splits import Splits
 from distdt.classification.tabulating import categorical_tables
@@ -36,12 +37,11 @@ _ROUND_TRIP_BATCH_BYTES = 2**24
 
 
 class RowSource(Protocol):
-    columns: np.ndarray
+    layout: Layout
     lists: Lists
-    n_cells: int
 
     def route(self, splits: Splits) -> None: ...
-    def count(self, nodes: np.ndarray, n_classes: int) -> np.ndarray: ...
+    def count(self, nodes: np.ndarray) -> np.ndarray: ...
 
 
 class Grower:
@@ -58,9 +58,9 @@ class Grower:
         self._settings, self._engine = settings, engine
         self._n_classes = growth.roots.counts.shape[1]
         self._of_thread = threading.local()
-        node_bytes = 4 * self._n_classes * (rows.n_cells + 1)
+        node_bytes = 4 * self._n_classes * (rows.layout.n_cells + 1)
         if settings.sampler:
-            widths = np.minimum(rows.columns["n_codes"], settings.sampler.max_values)
+            widths = np.minimum(rows.layout.columns["n_codes"], settings.sampler.max_values)
             node_bytes += 2 * self._n_classes * int(widths.sum())
         is_remote = settings.sampler or not isinstance(rows, Rows)
         budget = _ROUND_TRIP_BATCH_BYTES if is_remote else _BATCH_BYTES
@@ -101,9 +101,9 @@ class Grower:
     def _step(self, batch: Batch) -> Batch:
         (nodes, histograms), rows = batch, self.rows
         if histograms is None:
-            histograms = rows.count(nodes.ids, self._n_classes)
+            histograms = rows.count(nodes.ids)
         samples = self._sample(nodes, histograms)
-        splits = choose(self._contest, rows.columns, rows.lists, nodes, histograms, samples)
+        splits = choose(self._contest, rows.layout.columns, rows.lists, nodes, histograms, samples)
         self.growth.record(splits)
         children, wanted, recipes = open_children(self.growth.rules, splits)
         if self._monitor:
@@ -111,7 +111,7 @@ class Grower:
         rows.route(splits)
         if not len(children.ids):
             return Batch(children)
-        counted = rows.count(wanted, self._n_classes)
+        counted = rows.count(wanted)
         return Batch(children, derive(len(children.ids), recipes, histograms, counted))
 
     def _sample(self, nodes: Nodes, histograms: np.ndarray) -> np.ndarray:
@@ -119,7 +119,7 @@ class Grower:
         if sampler is None:
             return NO_SAMPLES
         tables, has_table = categorical_tables(
-            self._contest, rows.columns, rows.lists, nodes, histograms, sampler.max_values
+            self._contest, rows.layout.columns, rows.lists, nodes, histograms, sampler.max_values
         )
         samples = np.full(has_table.shape, UNSAMPLED, np.int64)
         if len(tables.n_values):
@@ -131,8 +131,9 @@ class Grower:
     @property
     def _contest(self) -> Contest:
         if not hasattr(self._of_thread, "contest"):
-            columns = self.rows.columns
-            self._of_thread.contest = new_contest(self.growth.rules, columns, self._n_classes)
+            self._of_thread.contest = new_contest(
+                self.growth.rules, self.rows.layout, self._n_classes
+            )
         return self._of_thread.contest
 
 

@@ -1,19 +1,18 @@
 """A tree in the making: its roots, and a log of the decisions made so far.
 
-Nodes are numbered as they are logged, which depends on threads and workers. `to_tree` renumbers
-them breadth first, so nothing of that order survives.
+Nodes are numbered as they are logged, which depends on threads and workers.
 """
 
 from threading import Lock
 
 import numpy as np
-import pyarrow as pa
 
+from distdt.classification.assembly import assemble
 from distdt.classification.batches import Nodes, is_open, open_children
 from distdt.classification.contest import Rules
-from distdt.classification.splits import SPLIT, Splits, joined, no_splits
+from distdt.classification.splits import Splits, joined, no_splits
 from distdt.data.encoding import Domain
-from distdt.tree import Ragged, Tree, breadth_first
+from distdt.tree import Tree
 
 
 class Growth:
@@ -46,9 +45,12 @@ class Growth:
 
     def open_nodes(self) -> Nodes:
         """Those that need a search and have had none."""
-        nodes = self.roots.take(
-            np.array([is_open(self.rules, *root) for root in zip(*self.roots[1:], strict=True)])
-        )
+        nodes = self.roots
+        are_open = [
+            is_open(self.rules, nodes.depths[n], nodes.counts[n]) for n in nodes.ids.tolist()
+        ]
+        if not all(are_open):
+            nodes = nodes.take(np.array(are_open))
         if len(self._log) == 1:
             return nodes
         splits = self.splits()
@@ -57,48 +59,4 @@ class Growth:
         return nodes.take(~np.isin(nodes.ids, splits.records["node"]))
 
     def to_tree(self, domain: Domain) -> Tree:
-        records, child_counts, n_codes, codes = self.splits()
-        by_node = np.zeros(self.n_nodes, SPLIT)
-        by_node["feature"], by_node["missing_child"], by_node["proven"] = -1, -1, True
-        whole_records = np.dtype((np.void, SPLIT.itemsize))
-        by_node.view(whole_records)[records["node"]] = records.view(whole_records)
-        order = breadth_first(by_node["first_child"], by_node["n_children"])
-        nodes = by_node.take(order)
-        n_children = nodes["n_children"].copy()
-
-        takes_missing = np.zeros(self.n_nodes, bool)
-        has_missing = records["missing_child"] >= 0
-        takes_missing[(records["first_child"] + records["missing_child"])[has_missing]] = True
-        counts = np.concatenate((self.roots.counts, child_counts)).take(order, axis=0)
-        class_counts = np.ascontiguousarray(counts[:, : len(domain.classes)])
-        return Tree(
-            schema=domain.schema,
-            labels=pa.array(domain.labels, pa.string()),
-            feature=nodes["feature"].copy(),
-            n_children=n_children,
-            threshold=_thresholds(domain, nodes),
-            takes_missing=takes_missing[order],
-            categories=Ragged.from_lengths(np.append(0, n_codes), codes).take(order),
-            n_rows=Nodes(order, order, counts).sizes(self.rules),
-            label=class_counts.argmax(axis=1).astype(np.int32),
-            score=np.where(n_children > 0, nodes["score"], np.nan),
-            proven=nodes["proven"].copy(),
-            class_counts=class_counts,
-            weight_unit=domain.weight_unit,
-        )
-
-
-def _thresholds(domain: Domain, nodes: np.ndarray) -> np.ndarray:
-    """Midpoints, with lower < threshold <= upper. Missing values lie at infinity."""
-    thresholds = np.full(len(nodes), np.nan)
-    at = np.flatnonzero(nodes["high"])
-    if len(at):
-        reals = [levels for levels in domain.levels if levels]
-        lows = np.concatenate([part for levels in reals for part in (levels.lows, [np.inf])])
-        highs = np.concatenate([part for levels in reals for part in (levels.highs, [np.inf])])
-        sizes = np.array([len(levels.lows) + 1 if levels else 0 for levels in domain.levels])
-        starts = (sizes.cumsum() - sizes)[nodes["feature"][at]]
-        lower, upper = highs[starts + nodes["low"][at]], lows[starts + nodes["high"][at]]
-        middle = lower / 2 + upper / 2
-        thresholds[at] = np.where(middle > lower, middle, upper)
-    return thresholds
+        return assemble(domain, self.roots.counts, self.splits())

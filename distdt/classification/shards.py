@@ -20,8 +20,9 @@ from distdt.classification.contest import Rules
 from distdt.classification.fitting import BUNDLES_A_WORKER, wide_columns
 from distdt.classification.grower import Grower, bundles, finish
 from distdt.classification.growth import Growth
+from distdt.classification.layout import NO_LISTS, Layout, Lists, fill_matrix
 from distdt.classification.monitor import Monitor
-from distdt.classification.rows import NO_LISTS, Lists, Rows, fill_matrix, lay_out, matrix_type
+from distdt.classification.rows import Rows
 from distdt.classification.settings import Settings
 from distdt.classification.splits import Splits, joined, no_splits
 from distdt.compiled import frozen
@@ -92,13 +93,13 @@ class Shards:
 
     def __init__(self, survey: Survey, engine: Engine) -> None:
         self._survey, self._engine = survey, engine
-        self.columns = lay_out(survey.domain, math.inf)
-        self.n_cells = int(survey.domain.n_codes.sum())
-        self.row_bytes = len(self.columns) * np.dtype(matrix_type(self.columns)).itemsize
-        histogram_bytes = 4 * self.n_cells * len(survey.domain.classes)
+        self.layout = Layout.of(survey.domain, math.inf)
+        self.row_bytes = self.layout.empty_matrix(1).nbytes
+        self._shape = len(survey.domain.classes), self.layout.n_cells
+        histogram_bytes = 4 * math.prod(self._shape)
         if histogram_bytes > _MAX_HISTOGRAM_BYTES:
             raise InputError(
-                f"With {self.n_cells:,} values in all columns and {len(survey.domain.classes):,} "
+                f"With {self._shape[1]:,} values in all columns and {self._shape[0]:,} "
                 f"classes, each node's counts would pass the limit of {_MAX_HISTOGRAM_BYTES >> 20} "
                 "MiB for shards. Lower --max-bins, or --drop the widest columns."
             )
@@ -113,8 +114,8 @@ class Shards:
         """The shards hear of it with the next request, which saves a round trip."""
         self._log.append(splits)
 
-    def count(self, nodes: np.ndarray, n_classes: int) -> np.ndarray:
-        total = np.zeros((len(nodes), n_classes, self.n_cells), np.int32)
+    def count(self, nodes: np.ndarray) -> np.ndarray:
+        total = np.zeros((len(nodes), *self._shape), np.int32)
         for part in self._ask(_count, nodes):
             total += part
         return total
@@ -138,7 +139,7 @@ class Shards:
         since, self._n_sent = self._n_sent, len(self._log)
         waiting = list(range(len(self._pieces)))
         while waiting:
-            splits = joined([no_splits(len(self._survey.domain.classes)), *self._log[since:]])
+            splits = joined([no_splits(self._shape[0]), *self._log[since:]])
             calls = [
                 _Call((self._fit, n), self._pieces[n], since, self._n_sent, splits, request)
                 for n in waiting
@@ -164,7 +165,6 @@ def _divided(piece_rows: np.ndarray, n_shards: int) -> list[range]:
 @dataclass
 class _Shard:
     rows: Rows
-    n_classes: int
     n_seen: int = 0
 
 
@@ -188,9 +188,9 @@ def _serve(survey: Survey, function: Callable[..., Any], call: _Call) -> Any:
 
 
 def _load(survey: Survey, pieces: range) -> _Shard:
-    columns = lay_out(survey.domain, math.inf)
+    layout = Layout.of(survey.domain, math.inf)
     n_rows = int(survey.piece_rows[pieces].sum())
-    matrix = np.empty((n_rows, len(columns)), matrix_type(columns))
+    matrix = layout.empty_matrix(n_rows)
     y = np.empty(n_rows, np.uint16)
     start = 0
     for piece in pieces:
@@ -199,11 +199,11 @@ def _load(survey: Survey, pieces: range) -> _Shard:
         y[start : start + len(dataset)] = dataset.y
         start += len(dataset)
     lists = NO_LISTS._replace(bounds=np.array([[0, n_rows]], np.int32), y=frozen(y))
-    return _Shard(Rows(columns, matrix, lists), len(survey.domain.classes))
+    return _Shard(Rows(layout, matrix, lists, len(survey.domain.classes)))
 
 
 def _count(shard: _Shard, nodes: np.ndarray) -> np.ndarray:
-    return shard.rows.count(nodes, shard.n_classes)
+    return shard.rows.count(nodes)
 
 
 class _Extract(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from distdt.classification.batches import Nodes
 from distdt.classification.choosing import NO_SAMPLES, choose
 from distdt.classification.contest import Rules, new_contest
-from distdt.classification.rows import COLUMN, NO_LISTS
+from distdt.classification.layout import COLUMN, NO_LISTS, Layout
 from distdt.classification.settings import Settings
 from distdt.classification.tables import checked_counts, tables_of
 from distdt.engine import SERIAL
@@ -63,7 +63,9 @@ def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPL
     zero = np.zeros(1, np.int64)
     node = Nodes(zero, zero, histograms.sum(axis=2, dtype=np.int32))
     columns = np.array([(False, False, n_values, -1, 0, 0)], COLUMN)
-    contest = new_contest(rules, columns, n_classes)
+    contest = new_contest(
+        rules, Layout(columns, np.array([0, n_values]), n_values, n_values), n_classes
+    )
     splits = choose(contest, columns, NO_LISTS, node, histograms, samples)
     right = np.zeros(n_values, bool)
     right[splits.codes[splits.n_codes[:1].sum() :]] = True

@@ -40,5 +40,5 @@ def no_splits(n_classes: int) -> Splits:
 def joined(parts: Sequence[Splits]) -> Splits:
     records, *others = zip(*parts, strict=True)
     # Joining the bytes skips NumPy's slow check that record types agree.
-    as_bytes = np.concatenate([part.view(np.uint8) for part in records])
-    return Splits(as_bytes.view(SPLIT), *map(np.concatenate, others))
+    as_bytes = bytearray().join([part.tobytes() for part in records])
+    return Splits(np.frombuffer(as_bytes, SPLIT), *map(np.concatenate, others))

@@ -31,7 +31,7 @@ def route_pieces(
 def evaluate_pieces(
     tree: Tree, pieces: list[Piece], target: str, options: ReadOptions, engine: Engine
 ) -> tuple[Evaluation, int, int]:
-    """Also the number of rows with an unseen category, and of rows left out for lack of a target."""
+    """Also how many rows had an unseen category, and how many had no target."""
     confusion: Confusion = Counter()
     n_unseen = n_without_target = 0
     for part, unseen, without in engine.map(

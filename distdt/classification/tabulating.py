@@ -5,7 +5,7 @@ import numpy as np
 from distdt.classification.batches import Nodes
 from distdt.classification.contest import Contest, open_contest
 from distdt.classification.criteria import ENTROPY, TWOING
-from distdt.classification.rows import Lists, code_of, row_of
+from distdt.classification.layout import Lists, code_of, row_of
 from distdt.classification.tables import Tables
 from distdt.compiled import kernel, subroutine
 
@@ -107,7 +107,7 @@ def categorical_tables(
     histograms: np.ndarray,
     max_values: int,
 ) -> tuple[Tables, np.ndarray]:
-    """The tables with 2 to `max_values` values, and which (node, column) pairs have one."""
+    """The tables of columns with up to `max_values` codes, and which (node, column) has one."""
     ids, _, counts = nodes
     widths = np.minimum(columns["n_codes"][~columns["is_real"]], max_values)
     cells = np.empty(len(ids) * int(widths.sum()) * (counts.shape[1] + 2), np.int64)
@@ -137,10 +137,10 @@ def _copy_tables(
         open_contest(contest, counts[place])
         m = contest.state[0]["m"]
         for feature in range(len(columns)):
-            if columns[feature]["is_real"]:
+            if columns[feature]["is_real"] or columns[feature]["n_codes"] > max_values:
                 continue
             n_values = table_of(contest, columns[feature], histograms[place], lists, ids[place])
-            if 2 <= n_values <= max_values:
+            if n_values > 1:
                 shapes[0, place, feature], shapes[1, place, feature] = n_values, m
                 for value in range(n_values):
                     for c in range(m + 2):

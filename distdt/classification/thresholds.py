@@ -11,7 +11,7 @@ import numpy as np
 
 from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
 from distdt.classification.criteria import ENTROPY, merit_of, numerator
-from distdt.classification.rows import Lists, code_of, row_of
+from distdt.classification.layout import Lists, code_of, row_of
 from distdt.compiled import subroutine
 
 
@@ -39,21 +39,29 @@ def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, nod
     if code_of(entries[0]) == code_of(entries[-1]):
         return
     n_present = len(entries)
-    while code_of(entries[n_present - 1]) == missing_code:
-        n_present -= 1
+    if code_of(entries[-1]) == missing_code:
+        last_present, n_present = 0, len(entries) - 1
+        while last_present + 1 < n_present:
+            middle = (last_present + n_present) // 2
+            if code_of(entries[middle]) == missing_code:
+                n_present = middle
+            else:
+                last_present = middle
     has_missing = int(n_present < len(entries))
 
     # Moving a row changes sqrt(numerator), or the information, by at most `rate` for each unit of
     # its weight. So after one poor split, many neighbours are ruled out without being scored.
     total = node[m]
     rate = math.log(total) + 1.0 if criterion == ENTROPY else 2.0 * total
+    clear(side, m)
+    left = n_left = 0
     for missing_left in range(1 + has_missing):
-        clear(side, m)
         missing_child = 1 - missing_left if has_missing else -1
-        left = n_left = 0
-        for place in range(n_present, len(entries) if missing_left else 0):
-            left += _add_row(contest, entries[place], lists)
-            n_left += 1
+        if missing_left:
+            # The first pass ended with every present value on the left.
+            for c in range(m):
+                side[c] = node[c] - side[c]
+            left, n_left = total - left, len(entries) - n_left
         ceiling, floor = math.inf, state["floor"]
         for place in range(n_present - 1 + has_missing - missing_left):
             weight = _add_row(contest, entries[place], lists)

@@ -33,7 +33,7 @@ def reproduce(
     from distdt.experiments.reproduction import reproduce_paper
     from distdt.runs import RunWriter
 
-    solver, out = QAOA(backend=backend), out or _default_out(overwrite)
+    solver, out = QAOA(mixer="plain", backend=backend), out or _default_out(overwrite)
     described = {"solver": solver.describe(), "few_shots": list(_FEW_SHOTS), "seed": seed}
     with RunWriter(out, kind="reproduce", options=described, overwrite=overwrite) as run:
         if download and not is_available("connect-4"):

@@ -1,6 +1,7 @@
 """Give categories their canonical text, order and codes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -25,8 +26,18 @@ def text_of(value: Any) -> str | None:
     return str(value)
 
 
-def in_order(values: Iterable[Any]) -> list[Any]:
+def texts_of(values: list[Any]) -> list[str | None]:
+    return values if _are_text(values) else [text_of(value) for value in values]
+
+
+def _are_text(values: Iterable[Any]) -> bool:
+    return set(map(type, values)) <= {str, type(None)}
+
+
+def in_order(values: Collection[Any]) -> list[Any]:
     """One of each category: numbers by value, then text by code point, then None for missing."""
+    if _are_text(values):
+        return sorted(dict.fromkeys(v for v in values if v is not None)) + [None] * (None in values)
     distinct = {text_of(value): value for value in values}
     missing = [None] if None in distinct else []
     distinct.pop(None, None)
@@ -40,22 +51,21 @@ def in_order(values: Iterable[Any]) -> list[Any]:
 def values_present(factor: Factor) -> list[Any]:
     """The values that occur, with None if a cell is missing."""
     seen = np.zeros(len(factor.values) + 1, bool)
-    seen[-1] = len(factor.indices) and factor.indices.min() < 0
     _mark_seen(_readable(factor.indices), seen)
-    return [value for value, occurs in zip([*factor.values, None], seen, strict=True) if occurs]
+    return list(compress([*factor.values, None], seen.tolist()))
 
 
-def codes_of(factor: Factor, categories: Sequence[str | None], dtype: type) -> np.ndarray:
+def codes_of(factor: Factor, categories: list[str | None], dtype: type) -> np.ndarray:
     """Each cell's place in `categories`. One that is not there gets -1, wrapped if unsigned."""
+    texts = [*texts_of(factor.values), None]
+    if texts[:-1] == categories and None not in categories[-1:]:
+        return factor.indices.astype(dtype)
     places = {text: place for place, text in enumerate(categories)}
-    texts = [*map(text_of, factor.values), None]
     if places.keys() <= _BOOLEANS:
         # Programs write booleans as true, True or TRUE.
-        texts = [text and text.lower() for text in texts]
-    if texts[:-1] == categories and factor.indices.min(initial=0) >= 0:
-        return factor.indices.astype(dtype)
+        texts = [text if text in places else text and text.lower() for text in texts]
     mapping = np.array([places.get(text, -1) for text in texts]).astype(dtype)
-    codes: np.ndarray = np.empty(len(factor.indices), dtype)
+    codes = np.empty(len(factor.indices), dtype)
     _look_up(_readable(factor.indices), mapping, codes)
     return codes
 
@@ -66,6 +76,11 @@ def _readable(indices: np.ndarray) -> np.ndarray:
 
 @kernel(allocates=False)
 def _mark_seen(indices: np.ndarray, seen: np.ndarray) -> None:
+    """The last of `seen` is for missing cells."""
+    signs = indices.dtype.type(0)
+    for place in range(len(indices)):
+        signs = indices.dtype.type(signs | indices[place])
+    seen[-1] = signs < 0
     unseen = len(seen) - 1
     for index in indices:
         if index >= 0 and not seen[index]:

@@ -46,14 +46,14 @@ class Columns(NamedTuple):
 
 def columns_of(table: Any) -> Columns:
     if _is_instance(table, "pandas", "DataFrame"):
-        labels = table.columns.tolist()
+        labels = _listed(table.columns)
         names = _distinct([str(label) for label in labels])
         is_named = any(isinstance(label, str) for label in labels)
         return Columns(names, is_named, len(table), lambda place: table[labels[place]])
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
         table = table if isinstance(table, pa.Table) else pa.table(table)
         return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
-    if _is_instance(table, "scipy.sparse", "sparray", "spmatrix"):
+    if hasattr(table, "tocsc"):
         table = table.tocsc()
         vector: Callable[[int], Any] = partial(_dense_column, table)
     else:
@@ -74,11 +74,11 @@ def as_array(values: Any) -> np.ndarray:
 
 
 def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
-    if _is_instance(vector, "pandas", "Series"):
+    if not isinstance(vector, np.ndarray) and _is_instance(vector, "pandas", "Series"):
         if isinstance(vector.dtype, np.dtype):
             vector = vector.to_numpy()
         elif vector.dtype.name == "category":
-            return Factor(vector.array.codes, vector.dtype.categories.tolist())
+            return Factor(vector.array.codes, _listed(vector.dtype.categories))
         else:
             vector = pa.array(vector)
     if not isinstance(vector, np.ndarray):
@@ -87,9 +87,19 @@ def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
         raise InputError("Complex data not supported: a split needs an order or categories.")
     if vector.dtype.kind in "iuf" and not categorical:
         return Reals(vector)
+    if vector.dtype.kind in "iu" and len(vector):
+        least, greatest = int(vector.min()), int(vector.max())
+        if greatest - least < 128:
+            indexes = (vector - least if least else vector).astype(np.int8)
+            return Factor(indexes, list(range(least, greatest + 1)))
     if vector.dtype.kind == "O":
         return _from_objects(vector, categorical)
     return _from_arrow(pa.array(vector, from_pandas=True), categorical)
+
+
+def _listed(index: Any) -> list[Any]:
+    is_arrow_text = getattr(index.dtype, "storage", None) == "pyarrow"
+    return pa.array(index.array).to_pylist() if is_arrow_text else index.tolist()
 
 
 def as_reals(column: Reals | Factor, name: str) -> np.ndarray:
@@ -159,6 +169,6 @@ def _distinct(names: list[str]) -> list[str]:
     return names
 
 
-def _is_instance(value: Any, module: str, *classes: str) -> bool:
+def _is_instance(value: Any, module: str, name: str) -> bool:
     """An `isinstance` that imports nothing: a value cannot come from a module not yet loaded."""
-    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in classes)
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
-from distdt.data.categories import codes_of, in_order, text_of, values_present
+from distdt.data.categories import codes_of, in_order, text_of, texts_of, values_present
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
 from distdt.data.schema import Kind, Schema
@@ -110,7 +110,7 @@ def encode_columns(
     if len(factor.indices) != columns.n_rows:
         raise InputError(f"X has {columns.n_rows} rows, but y has {len(factor.indices)}.")
     classes = classes_of(values_present(factor))
-    y = codes_of(factor, [text_of(label) for label in classes], np.uint16)
+    y = codes_of(factor, texts_of(classes), np.uint16)
     encode_one = partial(_encode_column, columns, _places(categorical, columns.names), max_bins)
     kinds, meanings, codes = zip(*mapper(encode_one, range(len(columns.names))), strict=True)
     return Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
@@ -124,12 +124,12 @@ def target_factor(target: Any) -> Factor:
     return factor
 
 
-def classes_of(values: Iterable[Any]) -> list[Any]:
+def classes_of(values: Collection[Any]) -> list[Any]:
     classes = in_order(values)
     if None in classes:
         raise InputError("The target y contains NaN or missing values. Leave those rows out.")
     for label in classes:
-        if isinstance(label, Real) and not isinstance(label, Integral) and label % 1 != 0:
+        if isinstance(label, float | np.floating) and label % 1 != 0:
             raise InputError(
                 f"Unknown label type: the target is continuous, with values such as {label}. "
                 "A classification tree needs classes: bin the target first."
@@ -211,7 +211,7 @@ def _encode_column(
     name = columns.names[place]
     column = columns.read(place, categorical=place in categorical)
     if isinstance(column, Factor):
-        texts = [text_of(value) for value in categories_of(name, values_present(column))]
+        texts = texts_of(categories_of(name, values_present(column)))
         return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts)))
     levels, codes = exact_levels(column.values)
     check_finite(name, levels)

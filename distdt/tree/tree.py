@@ -87,6 +87,15 @@ class Tree:
         fill_largest_children(self.parent.copy(), self.weight.copy(), largest)
         return largest
 
+    @property
+    def importances(self) -> np.ndarray:
+        """Each column's share of the splits' scores, weighted by the rows that reach them."""
+        inner = ~self.is_leaf
+        gains = np.bincount(
+            self.feature[inner], (self.score * self.weight)[inner], len(self.schema)
+        )
+        return gains / (gains.sum() or 1.0)
+
     def cut(self, is_cut: np.ndarray) -> "Tree":
         """The tree with each marked node made a leaf."""
         n_children = np.where(is_cut, 0, self.n_children)

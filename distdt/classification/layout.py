@@ -1,0 +1,146 @@
+"""How training rows are laid out for the kernels.
+
+A column with few codes is *counted*: it lies in a matrix with the others of its kind, and each
+node gets a histogram of it. Any other column is *listed*: sorted once by code, after which every
+split keeps each child's slice in order. Both layouts give the same splits.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from distdt.compiled import frozen, kernel, subroutine
+from distdt.data.encoding import Dataset, Domain
+from distdt.engine import Engine
+
+COLUMN = np.dtype(
+    [
+        ("is_real", np.bool_),
+        ("is_listed", np.bool_),
+        ("n_codes", np.int32),
+        ("missing_code", np.int32),  # of a real
+        ("place", np.int32),  # in the matrix, or among the lists
+        ("offset", np.int32),  # of a counted column's code 0 in a histogram
+    ],
+    align=True,
+)
+
+VECTOR_BYTES = 32  # a kernel may read this far past the end of the matrix
+
+_ROW_BITS = np.uint64(32)
+_ROW_MASK = np.uint64(2**32 - 1)
+_HISTOGRAM_CELLS = 2**22  # at most, for one node
+_ENTRIES_A_TASK = 2**16
+
+
+class Lists(NamedTuple):
+    """What the split search reads of the rows. A driver of shards has none, and passes NO_LISTS."""
+
+    entries: np.ndarray  # (listed columns, rows) uint64: a code in the high half, a row in the low
+    bounds: np.ndarray  # (nodes, 2) int32: each node's slice
+    y: np.ndarray
+    weights: np.ndarray
+
+
+NO_LISTS = Lists(
+    np.empty((0, 0), np.uint64),
+    np.empty((0, 2), np.int32),
+    frozen(np.empty(0, np.uint16)),
+    frozen(np.empty(0, np.int32)),
+)
+
+
+@subroutine(inline=True)
+def code_of(entry: np.uint64) -> np.int64:
+    return np.int64(entry >> _ROW_BITS)
+
+
+@subroutine(inline=True)
+def row_of(entry: np.uint64) -> np.uint64:
+    return entry & _ROW_MASK
+
+
+class Layout(NamedTuple):
+    columns: np.ndarray  # COLUMN
+    offsets: np.ndarray  # uint32 of each counted column, and then the histogram's length
+    most_counted: int  # codes in any counted column
+    most_tabulated: int  # codes in any column that is searched through a table
+
+    @classmethod
+    def of(cls, domain: Domain, most_codes: float) -> "Layout":
+        """Columns with more than `most_codes` codes are listed."""
+        records, offsets = [], [0]
+        most_counted = most_tabulated = 1
+        for n_codes, levels in zip(domain.n_codes.tolist(), domain.levels, strict=True):
+            is_real, missing_code = (False, -1) if levels is None else (True, len(levels.lows))
+            n_counted = len(offsets) - 1
+            if n_codes > most_codes:
+                records.append((is_real, True, n_codes, missing_code, len(records) - n_counted, 0))
+                most_tabulated = max(most_tabulated, 1 if is_real else n_codes)
+            else:
+                records.append((is_real, False, n_codes, missing_code, n_counted, offsets[-1]))
+                offsets.append(offsets[-1] + n_codes)
+                most_counted = max(most_counted, n_codes)
+        columns, most_tabulated = np.array(records, COLUMN), max(most_tabulated, most_counted)
+        return cls(columns, np.array(offsets, np.uint32), most_counted, most_tabulated)
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.offsets[-1])
+
+    def empty_matrix(self, n_rows: int) -> np.ndarray:
+        """(rows, counted columns), by row, so that a row's codes share a cache line."""
+        shape = n_rows, len(self.offsets) - 1
+        padded = np.empty(
+            math.prod(shape) + VECTOR_BYTES, "u2" if self.most_counted > 256 else "u1"
+        )
+        return padded[:-VECTOR_BYTES].reshape(shape)
+
+
+def most_codes_to_count(dataset: Dataset, n_roots: int, n_levels: int) -> float:
+    """Where a histogram, paid for at each node, stops beating a list, paid for by row and level."""
+    n_rows, n_classes = len(dataset), len(dataset.domain.classes)
+    n_nodes = min(n_rows / 2, n_roots * 2.0 ** min(n_levels, 40))
+    row_visits = n_rows * min(n_levels, 1 + math.log2(n_rows / n_roots))
+    cells = min(8 * row_visits / max(n_nodes, 1), _HISTOGRAM_CELLS / len(dataset.codes))
+    return min(max(cells / min(n_classes, 8 + n_classes / 4), 4), 2**16)
+
+
+def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray) -> None:
+    """Write columns of codes into the rows of `matrix`, a piece that fits the cache at a time."""
+    span = max(4096, 2**19 // max(len(codes), 1))
+    for start in range(0, len(matrix) if codes else 0, span):
+        piece = np.array([column[start : start + span] for column in codes], matrix.dtype)
+        _transpose(piece, matrix[start : start + span])
+
+
+@kernel(allocates=False)
+def _transpose(piece: np.ndarray, matrix: np.ndarray) -> None:
+    n_columns, cells = np.uint64(len(piece)), matrix.flat
+    for first in range(0, len(matrix), 256):
+        for column in range(len(piece)):
+            place = np.uint64(first) * n_columns + np.uint64(column)
+            for code in piece[column, first : first + 256]:
+                cells[place] = code
+                place += n_columns
+
+
+def sorted_lists(codes: Sequence[np.ndarray], roots: np.ndarray, engine: Engine) -> np.ndarray:
+    """The `entries` of these columns, sorted within the bounds of each root."""
+    entries = np.empty((len(codes), roots[-1, 1]), np.uint64)
+    if codes:
+        span = max(1, _ENTRIES_A_TASK // entries.shape[1])
+        tasks = ((codes[n : n + span], entries[n : n + span]) for n in range(0, len(codes), span))
+        list(engine.map(_fill_lists, tasks, shared=(roots.tolist(),)))
+    return entries
+
+
+def _fill_lists(roots: list[list[int]], task: tuple[Sequence[np.ndarray], np.ndarray]) -> None:
+    codes, entries = task
+    entries[:] = codes
+    entries <<= _ROW_BITS
+    entries |= np.arange(entries.shape[1], dtype=np.uint64)
+    for start, stop in roots:
+        entries[:, start:stop].sort()

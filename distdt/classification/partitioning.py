@@ -1,0 +1,98 @@
+"""Rearrange each split node's slice of the rows into its children's slices."""
+
+import numpy as np
+
+from distdt.classification.layout import code_of, row_of
+from distdt.compiled import kernel, subroutine
+
+
+@kernel(allocates=False)
+def partition(
+    columns: np.ndarray,
+    matrix: np.ndarray,
+    records: np.ndarray,
+    n_codes: np.ndarray,
+    codes: np.ndarray,
+    bounds: np.ndarray,
+    order: np.ndarray,
+    lists: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+) -> None:
+    """Apply the fields of a `Splits`, parents first. Writes `bounds`, `order` and `lists`.
+
+    `scratch` has room for a child for each code and for each row, a row order and a list.
+    """
+    child_of_code, child_of_row, spare_order, spare_list = scratch
+    n_children_read = n_codes_read = 0
+    for split in records:
+        for child in range(split["n_children"]):
+            for _ in range(n_codes[n_children_read + child]):
+                child_of_code[codes[n_codes_read]] = child
+                n_codes_read += 1
+        n_children_read += split["n_children"]
+        if not split["has_open_child"]:
+            continue
+
+        column = columns[split["feature"]]
+        start, stop = bounds[split["node"]]
+        place = np.uint64(column["place"])
+        if column["is_listed"]:
+            for entry in lists[place, start:stop]:
+                code = code_of(entry)
+                is_real = column["is_real"]
+                child = _side(split, column, code) if is_real else child_of_code[np.uint64(code)]
+                child_of_row[row_of(entry)] = child
+        else:
+            for code in range(column["n_codes"] if column["is_real"] else 0):
+                child_of_code[code] = _side(split, column, code)
+            for row in order[start:stop]:
+                child_of_row[row] = child_of_code[matrix[row, place]]
+
+        children = bounds[split["first_child"] : split["first_child"] + split["n_children"]]
+        _sort_by_child(order, start, stop, child_of_row, spare_order, children)
+        for listed in range(len(lists)):
+            _sort_by_child(lists[listed], start, stop, child_of_row, spare_list, children)
+
+
+@subroutine(inline=True)
+def _side(split: np.void, column: np.void, code: int) -> int:
+    return split["missing_child"] if code == column["missing_code"] else int(code > split["low"])
+
+
+@subroutine(inline=True)
+def _sort_by_child(
+    entries: np.ndarray,
+    start: int,
+    stop: int,
+    child_of_row: np.ndarray,
+    spare: np.ndarray,
+    children: np.ndarray,
+) -> None:
+    """A stable sort of one slice, which also writes the bounds of the `children`."""
+    if len(children) == 2:
+        # Write to both sides and advance one: a jump here would be mispredicted half the time.
+        left = right = np.uint64(start)
+        for entry in entries[start:stop]:
+            goes_right = np.uint64(child_of_row[row_of(np.uint64(entry))])
+            entries[left] = spare[right] = entry
+            left += np.uint64(1) - goes_right
+            right += goes_right
+        tail, moved = entries[np.int64(left) : stop], spare[start:stop]
+        for place in range(len(tail)):
+            tail[place] = moved[place]
+        children[0, 0], children[0, 1], children[1, 0], children[1, 1] = start, left, left, stop
+        return
+    for child in range(len(children)):
+        children[child, 1] = 0
+    for place in range(start, stop):
+        spare[place] = entries[place]
+        children[child_of_row[row_of(np.uint64(spare[place]))], 1] += 1
+    next_start = start
+    for child in range(len(children)):
+        size = children[child, 1]
+        children[child, 0] = children[child, 1] = next_start
+        next_start += size
+    for entry in spare[start:stop]:
+        child = child_of_row[row_of(np.uint64(entry))]
+        entries[children[child, 1]] = entry
+        children[child, 1] += 1

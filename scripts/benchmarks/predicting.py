@@ -1,0 +1,36 @@
+"""Using a fitted tree: predicting, pruning and comparing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from distdt import TreeClassifier, q_tree
+from distdt.classification.pruning import collapse_prices
+from scripts.benchmarks import tables
+from scripts.benchmarks.harness import Row, once, seconds
+
+N_ROWS, N_TRAINING = 1_000_000, 30_000
+
+
+def rows() -> Iterator[Row]:
+    real, categorical = tables.real(N_ROWS, 20, 5), tables.categorical(N_ROWS, 20, 5, 3)
+    for kind, (X, y) in ("real", real), ("categorical", categorical):
+        codes = np.ascontiguousarray(tables.as_codes(X))  # rows together is fastest to predict
+        for depth in 8, None:
+            model = TreeClassifier(depth).fit(X[:N_TRAINING], y[:N_TRAINING])
+            peer = DecisionTreeClassifier(max_depth=depth).fit(codes[:N_TRAINING], y[:N_TRAINING])
+            ours = seconds(lambda model=model, X=X: model.predict(X), budget=0.3)
+            theirs = seconds(lambda peer=peer, codes=codes: peer.predict(codes), budget=0.3)
+            work = f"Predict {N_ROWS:,} x 20 {kind}, {len(model.tree_):,} nodes"
+            yield Row.speedup(
+                work, f"scikit-learn, {peer.tree_.node_count:,} nodes", ours, theirs, 2
+            )
+
+    X, y = real[0][:N_TRAINING], real[1][:N_TRAINING]
+    ours = seconds(lambda: collapse_prices(TreeClassifier().fit(X, y).tree_))
+    theirs = once(lambda: DecisionTreeClassifier().cost_complexity_pruning_path(X, y))
+    yield Row.speedup(f"Fit and pruning path, {N_TRAINING:,} x 20", "scikit-learn", ours, theirs, 2)
+    tree = model.tree_
+    ours = seconds(lambda: q_tree(tree, tree), budget=0.2)
+    yield Row(f"Q_tree, {len(tree):,} nodes", "", ours * 1e3, unit="ms")

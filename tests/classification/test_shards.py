@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from distdt import InputError, Uniform
+from distdt.classification import Settings, grow, shards
+from distdt.data import pieces
+from distdt.data.encoding import encode
+from distdt.data.pieces import pieces_of
+from distdt.data.reading import ReadOptions, read_table
+from distdt.data.survey import survey_pieces
+from distdt.engine import SERIAL
+from distdt.tree.table import to_table
+from tests.classification.reference import mixed_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*heuristic")
+
+
+def surveyed(*locations, max_bins=None):
+    found = pieces_of([str(location) for location in locations])
+    return survey_pieces(found, "y", ReadOptions(), max_bins, SERIAL.map)
+
+
+def assert_same_tree(survey, whole, settings, max_bins=None):
+    reading = read_table(whole, target="y")
+    expected = grow(encode(reading.table, "y", max_bins=max_bins), settings)
+    found = shards.grow_sharded(survey, settings, SERIAL)
+    assert len(expected) > 1
+    assert to_table(found).equals(to_table(expected), check_metadata=True)
+
+
+@pytest.fixture
+def misleading(tmp_path):
+    """Sorted, so that each part lacks classes, values and thresholds that the others have."""
+    X, y = mixed_table(0, 6000)
+    frame = X.assign(y=y).sort_values(["y", "wide"])
+    frame.to_parquet(tmp_path / "whole.parquet", index=False, row_group_size=700)
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "_SUCCESS").touch()
+    for number, (start, stop) in enumerate([(0, 0), (0, 900), (900, 2500), (2500, 6000)]):
+        frame[start:stop].to_parquet(tmp_path / "parts" / f"{number}.parquet", index=False)
+        frame[start:stop].to_csv(tmp_path / f"part-{number}.csv", index=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("settings", "max_bins"),
+    [
+        (Settings(), None),
+        (Settings(5), 16),
+        (Settings(criterion="gini", min_samples_leaf=7), None),
+        (Settings(branching="multiway"), 300),
+        (Settings(6, solver=Uniform(shots=8, wide="exact", max_qubits=8), seed=4), None),
+    ],
+)
+@pytest.mark.parametrize("source", ["parts", "part-*.csv", "whole.parquet"])
+def test_shards_give_the_single_process_tree(misleading, source, settings, max_bins, monkeypatch):
+    monkeypatch.setattr(pieces, "_PIECE_ROWS", 1000)
+    monkeypatch.setattr(shards, "_SHARD_BYTES", 8000)
+    survey = surveyed(misleading / source, max_bins=max_bins)
+    assert len(survey.pieces) >= 3
+    assert_same_tree(survey, misleading / "whole.parquet", settings, max_bins)
+    assert not shards._held
+
+
+def test_a_lost_shard_is_read_again_and_replayed(misleading, monkeypatch):
+    serve, rng, misses = shards._serve, np.random.default_rng(0), []
+
+    def forgetful(survey, function, call):
+        if rng.random() < 0.2 and shards._held.pop(call.key, None):
+            misses.append(call.key)
+        return serve(survey, function, call)
+
+    monkeypatch.setattr(shards, "_serve", forgetful)
+    assert_same_tree(surveyed(misleading / "parts"), misleading / "whole.parquet", Settings())
+    assert len(misses) > 1
+
+
+def write_parts(folder, *frames):
+    for number, frame in enumerate(frames):
+        pd.DataFrame(frame).to_csv(folder / f"part-{number}.csv", index=False)
+    pd.concat([pd.DataFrame(frame) for frame in frames]).to_csv(folder / "whole.csv", index=False)
+    return folder / "part-*.csv"
+
+
+def test_pieces_that_read_differently_alone_are_reconciled(tmp_path):
+    digits = {"doors": ["2", "10"] * 3, "x": [None] * 6, "c": list("ababab"), "y": ["2", "10"] * 3}
+    words = {
+        "doors": ["5more", "2"] * 3,
+        "x": [1.5, 2.5] * 3,
+        "c": [None] * 6,
+        "y": ["many", "10"] * 3,
+    }
+    assert_same_tree(
+        surveyed(write_parts(tmp_path, digits, words)), tmp_path / "whole.csv", Settings()
+    )
+
+
+def test_a_column_in_folder_names_is_read(tmp_path):
+    X, y = mixed_table(1, 500)
+    pq.write_to_dataset(pa.table(X.assign(y=y)), tmp_path / "data", partition_cols=["narrow"])
+    assert_same_tree(surveyed(tmp_path / "data"), tmp_path / "data", Settings())
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ({"x": np.arange(3000) / 7}, {"x": -np.arange(3000) / 7}, "'x' has more .* --max-bins"),
+        ({"x": [1, 2]}, {"z": [1, 2]}, "different columns"),
+        ({"x": np.arange(50) / 7}, {"x": ["none", "some"]}, "'x' holds numbers in some files"),
+    ],
+)
+def test_unusable_data_sets_are_refused_by_name(first, second, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        surveyed(write_parts(tmp_path, first | {"y": "a"}, second | {"y": "b"}))
+
+
+def test_a_file_is_never_counted_twice(misleading):
+    with pytest.raises(InputError, match="named twice"):
+        surveyed(misleading / "part-*.csv", misleading / "part-1.csv")
+
+
+def test_a_file_that_changes_during_the_fit_is_noticed(tmp_path):
+    part = {"c": ["a", "b"], "y": [0, 1]}
+    survey = surveyed(write_parts(tmp_path, part, part))
+    write_parts(tmp_path, part, part | {"c": ["a", "new"]})
+    with pytest.raises(InputError, match=r"part-1\.csv changed"):
+        shards.grow_sharded(survey, Settings(), SERIAL)
