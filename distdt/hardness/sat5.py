@@ -87,7 +87,7 @@ def to_3sat5(formula: Formula) -> Converted:
 
 def planted(n_variables: int, seed: int = 0) -> tuple[Formula, np.ndarray]:
     """A random 3SAT5 formula, and an assignment that satisfies it."""
-    _check_count(n_variables, 3)
+    check_count(n_variables, 3)
     rng = np.random.default_rng(seed)
     variables = rng.permutation(np.arange(5 * n_variables) // 5).reshape(-1, 3)
     while len(bad := np.flatnonzero(_has_repeats(variables))):
@@ -104,7 +104,7 @@ def unsatisfiable(n_variables: int, seed: int = 0) -> Formula:
 
     Random ones are nearly always satisfiable, so this disguises copies of the smallest that is not.
     """
-    _check_count(n_variables, 9)
+    check_count(n_variables, 9)
     n_copies, n_left = divmod(n_variables, 9)
     offsets = n_left + 9 * np.arange(n_copies)[:, None, None]
     literals = (_UNSATISFIABLE + np.sign(_UNSATISFIABLE) * offsets).reshape(-1, 3)
@@ -118,7 +118,7 @@ def unsatisfiable(n_variables: int, seed: int = 0) -> Formula:
     return Formula.of_triples(n_variables, rng.permutation(literals))
 
 
-def _check_count(n_variables: int, least: int) -> None:
+def check_count(n_variables: int, least: int) -> None:
     if not isinstance(n_variables, Integral) or n_variables < least or n_variables % 3:
         raise InputError(
             f"The number of variables must be a multiple of 3, from {least}, not {n_variables!r}."

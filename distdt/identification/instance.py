@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from distdt.data.categories import text_of
 from distdt.data.columns import as_array, columns_of
-from distdt.data.schema import CATEGORIES, Kind, Schema
+from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 from distdt.identification.cells import Cells, Coded, Packed, Sparse
 from distdt.identification.outcomes import BITS, encode_outcomes
@@ -105,7 +105,10 @@ def numbered(prefix: str, count: int) -> pa.StringArray:
 
 
 def binary_schema(tests: pa.StringArray) -> Schema:
-    outcomes = pa.repeat(pa.scalar(BITS, CATEGORIES), len(tests))
+    ends = np.arange(2 * len(tests) + 1, dtype=np.int32)  # of one-letter names
+    letters = "".join(BITS).encode() * len(tests)
+    names = pa.StringArray.from_buffers(len(letters), pa.py_buffer(ends), pa.py_buffer(letters))
+    outcomes = pa.ListArray.from_arrays(ends[::2].copy(), names)
     return Schema(tests, np.full(len(tests), Kind.CATEGORICAL, np.uint8), outcomes)
 
 

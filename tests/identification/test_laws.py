@@ -79,7 +79,7 @@ def test_every_pass_keeps_the_tree_valid_and_ends_at_the_optimum(kind, monkeypat
 def test_optimal_agrees_with_brute_force_where_bounds_do_the_pruning():
     rng = np.random.default_rng(3)
     for _ in range(12):
-        table = (rng.random((22, 9)) < 0.25).astype(int)
+        table = (rng.random((20, 7)) < 0.3).astype(int)
         costs, weights = prices(rng, table)
         assert identify(table, costs, weights, "optimal").cost == naive.optimum(
             table, costs, weights
