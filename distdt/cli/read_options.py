@@ -1,30 +1,19 @@
 """The options for reading a table, which any command takes through `@reads_table`."""
 
-from __future__ import annotations
-
-import functools
-import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
-
+from distdt.cli.groups import Command, member, option_group
 from distdt.cli.output import note, print_table
 
 if TYPE_CHECKING:
-    from distdt.data.reading import Reading
+    from distdt.data.reading import Reading, ReadOptions
 
-Command = Callable[..., None]
-
-_COLUMNS_LISTED = 40
+_COLUMNS_LISTED, _NAMES_LISTED = 40, 200
 
 
 def _option(kind: Any, flag: str, metavar: str | None, text: str, default: Any = None) -> Any:
-    option = Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the table")
-    name = flag.partition("/")[0].lstrip("-").replace("-", "_")
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
-    )
+    return member(kind, flag, text, default, metavar=metavar, rich_help_panel="Reading the table")
 
 
 _TEXT, _MANY = str | None, list[str] | None
@@ -48,51 +37,38 @@ def reads_table(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command
     `without` names the fields that mean nothing to the command.
     """
     offered = [option for option in _OPTIONS if option.name not in without]
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(**arguments: Any) -> None:
-            from distdt.data.reading import ReadOptions
-
-            given = {option.name: arguments.pop(option.name) for option in offered}
-            if given.get("separator") == "\\t":
-                given["separator"] = "\t"
-            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
-            options = ReadOptions(**{k: v for k, v in fields.items() if v is not None})
-            command(**arguments, read_options=options)
-
-        own = inspect.signature(command).parameters.values()
-        parameters = [one for one in own if one.name != "read_options"] + offered
-        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
-        return wrapper
-
-    return decorate
+    return option_group("read_options", offered, _read_options)
 
 
-def print_reading(reading: Reading) -> None:
+def _read_options(**given: Any) -> "ReadOptions":
+    from distdt.data.reading import ReadOptions
+
+    if given.get("separator") == "\\t":
+        given["separator"] = "\t"
+    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}
+    return ReadOptions(**{name: value for name, value in fields.items() if value is not None})
+
+
+def print_reading(reading: "Reading") -> None:
     """Tell the user, on stderr, what each column was taken to be and what was left out."""
     from distdt.data.reading.layout import counted
+    from distdt.drawing.wording import visible
 
     columns = reading.columns
     if len(columns) > _COLUMNS_LISTED:
         for kind in ("number", "date", "category"):
-            if names := [_visible(column.name) for column in columns if column.kind == kind]:
-                rest = len(names) - 5 * _COLUMNS_LISTED
-                shown = ", ".join(names[: 5 * _COLUMNS_LISTED])
+            if names := [visible(column.name) for column in columns if column.kind == kind]:
+                rest = len(names) - _NAMES_LISTED
+                shown = ", ".join(names[:_NAMES_LISTED])
                 more = f" and {rest:,} more" if rest > 0 else ""
                 note(f"{counted(len(names), f'{kind} column')}: {shown}{more}")
         columns = [column for column in columns if column.kind in ("left out", "target")]
     if columns:
         print_table(
             ("column", "read as", "missing", "values"),
-            [(_visible(c.name), c.kind, c.missing or None, _visible(c.detail)) for c in columns],
+            [(visible(c.name), c.kind, c.missing or None, visible(c.detail)) for c in columns],
             title=f"Read {counted(reading.table.num_rows, 'row')}",
             stderr=True,
         )
     for message in reading.notes:
         note(message)
-
-
-def _visible(text: str) -> str:
-    return text if text.isprintable() else repr(text)[1:-1]

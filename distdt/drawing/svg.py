@@ -6,7 +6,7 @@ Each end has a row of its own, and each inner node stands midway between its out
 import unicodedata
 from collections.abc import Iterator
 from html import escape
-from itertools import accumulate
+from operator import add
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from distdt.drawing.wording import Wording, visible
 
 _VALUES_SHOWN = 8
 _CHARACTER = 7.25  # the advance of a 12 px monospace font
-_BOX_HEIGHT, _ROW, _GAP, _PADDING, _BAR, _MARGIN, _LEGEND_ROW = 44, 52, 32, 8, 5, 12, 20
+_BOX_HEIGHT, _ROW, _GAP, _PADDING, _BAR, _MARGIN, _LEGEND_ROW = 44, 52, 24, 8, 5, 12, 20
 _LEGEND_MIN_WIDTH = 480
 
 
@@ -29,12 +29,11 @@ def svg_lines(outline: Outline) -> Iterator[str]:
         max(_text_width(heading), _text_width(caption)) + 2 * _PADDING
         for heading, caption in zip(headings, captions, strict=True)
     ]
-    level_widths = [0] * (outline.depth[-1] + 1)
-    for level, width in zip(outline.depth, widths, strict=True):
-        level_widths[level] = max(level_widths[level], width)
-    lefts = list(accumulate((width + _GAP for width in level_widths), initial=_MARGIN))
+    lefts = [_MARGIN]
+    for parent in outline.parent[1:]:
+        lefts.append(lefts[parent] + widths[parent] + _GAP)
 
-    width = lefts[-1] - _GAP + _MARGIN
+    width = max(map(add, lefts, widths)) + _MARGIN
     classes = [] if tree.class_counts is None else list(map(visible, tree.labels.to_pylist()))
     legend, legend_width, legend_height = _legend(classes, max(width, _LEGEND_MIN_WIDTH))
     tops = _tops(outline, _MARGIN + legend_height)
@@ -49,12 +48,11 @@ def svg_lines(outline: Outline) -> Iterator[str]:
     yield '<rect width="100%" height="100%" fill="#fff"/>'
     yield from legend
     for node in nodes:
-        left, top, box = lefts[outline.depth[node]], tops[node], widths[node]
+        left, top, box = lefts[node], tops[node], widths[node]
         if node:
-            parent, middle = outline.parent[node], _BOX_HEIGHT // 2
-            start = lefts[outline.depth[parent]] + widths[parent]
+            start, middle = tops[outline.parent[node]], _BOX_HEIGHT // 2
             yield (
-                f'<path d="M{start} {tops[parent] + middle}H{left - _GAP // 2}V{top + middle}'
+                f'<path d="M{left - _GAP} {start + middle}h{_GAP // 2}V{top + middle}'
                 f'H{left}" fill="none" stroke="#9aa4b1"/>'
             )
         inner = box - 2 * _PADDING
@@ -107,7 +105,7 @@ def _legend(classes: list[str], room: int) -> tuple[list[str], int, int]:
     """Its elements, width and height."""
     elements, left, top, width = [], _MARGIN, _MARGIN, 0
     for place, name in enumerate(classes):
-        length = _text_width(name) + _GAP
+        length = _text_width(name) + _GAP + _PADDING
         if left > _MARGIN and left + length > room:
             left, top = _MARGIN, top + _LEGEND_ROW
         elements.append(

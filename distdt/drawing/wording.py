@@ -88,6 +88,8 @@ class Wording:
         more = "" if self._outline.is_leaf[node] or self._outline.children[node] else " ..."
         if self._share is None:
             return self.label(node) or self.size(node) + more
+        if not self._outline.n_rows[node]:
+            return self.label(node) + more
         share = self._share[node]
         percent = "100" if share == 1 else min(round(100 * share), 99)
         return f"{self.label(node)} ({percent}% of {self.size(node)}){more}"

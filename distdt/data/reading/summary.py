@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from distdt.data.reading.categories import look_alikes
 from distdt.data.reading.inference import Converted
 from distdt.data.reading.layout import counted
-from distdt.data.reading.numbers import every, has_leading_zero, is_quantity
+from distdt.data.reading.numbers import every, has_leading_zero, is_quantity, some
 from distdt.errors import InputError
 
 EMPTY = "it is empty"
@@ -19,7 +19,8 @@ EMPTY = "it is empty"
 _MIN_IDENTIFIERS, _IDENTIFIER_SHARE = 20, 0.9
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
-_GRADES = 20  # a target of more fractions than this is continuous
+# A target is continuous with more fractions than this, or more whole numbers in few rows each.
+_GRADES, _WHOLE_GRADES, _ROWS_A_GRADE = 20, 100, 10
 _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 
 
@@ -68,15 +69,17 @@ def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index:
     return ""
 
 
-def refuse_continuous(name: str, classes: pa.DictionaryArray) -> None:
-    values = classes.dictionary
-    if len(values) <= _GRADES or not pa.types.is_string(values.type):
+def refuse_continuous(name: str, classes: pa.DictionaryArray, *, is_whole: bool) -> None:
+    """Rows for each class tell nothing unless the table `is_whole`, and not a piece."""
+    if len(classes.dictionary) <= _GRADES:
         return
-    fractions = values.filter(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
-    if len(fractions) and every(is_quantity(values)) and not has_leading_zero(values):
+    values = classes.dictionary.cast(pa.string())
+    has_fractions = some(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
+    is_thin = is_whole and len(values) > max(_WHOLE_GRADES, len(classes) / _ROWS_A_GRADE)
+    if (has_fractions or is_thin) and every(is_quantity(values)) and not has_leading_zero(values):
         raise InputError(
             f"The target {name!r} is continuous: it has {len(values):,} values, such as "
-            f"{fractions[0]}. A classification tree needs classes. Bin the target first or, "
+            f"{values[0]}. A classification tree needs classes. Bin the target first or, "
             "if these are classes, name it with --categorical."
         )
 

@@ -118,7 +118,7 @@ def _typed(
         if n_without_target == len(column) and not partial:
             raise InputError(f"The target column {target!r} is empty.")
         if like is None and folded(target) not in map(folded, options.categorical):
-            refuse_continuous(target, column)
+            refuse_continuous(target, column, is_whole=not partial)
         if n_without_target:
             notes.append(f"Left out {counted(n_without_target, 'row')} without a target.")
             table, column = table.filter(column.is_valid()), column.drop_null()

@@ -102,11 +102,12 @@ def test_labels_are_kept_as_typed_and_whole_numbers_sort_by_value(read):
     assert read("x,y\n1,10\n2,9\n3,NA\n").table["y"].to_pylist() == [10, 9]
 
 
-def test_a_continuous_target_is_refused(read):
-    content = "x,y\n" + "".join(f"1,{n / 4}\n" for n in range(30))
+@pytest.mark.parametrize(("n_rows", "step"), [(30, 0.25), (150, 1000)])
+def test_a_continuous_target_is_refused(read, n_rows, step):
+    content = "x,y\n" + "".join(f"1,{n * step}\n" for n in range(n_rows))
     with pytest.raises(InputError, match="'y' is continuous"):
         read(content)
-    assert len(read(content, categorical=("y",)).table) == 30
+    assert len(read(content, categorical=("y",)).table) == n_rows
 
 
 def test_names_and_ids_are_left_out_until_asked_for(read):
