@@ -9,7 +9,7 @@ from typer import Argument, Exit
 from distdt.cli import options
 from distdt.cli.output import note, print_table, progress
 
-_RESULTS = ("nodes", "q_tree", "accuracy", "cost", "lower_bound", "optimal", "ratio", "seconds")
+_MEASURES = "nodes q_tree accuracy cost lower_bound optimal excess ratio seconds"
 _REASONS_SHOWN = 10
 
 
@@ -58,18 +58,19 @@ def _print_means(results: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
             values[name].update(() if value is None else [value])
     varying = [name for name in values if name == "dataset" or len(values[name]) > 1]
     settings = [name for name in varying if name != "seed"]
-    measures = [name for name in _RESULTS if any(row.get(name) is not None for _, row in results)]
+    measures = [name for name in _MEASURES.split() if name in results[0][1]]
     groups = defaultdict(list)
     for columns, row in results:
         groups[tuple(columns.get(name) for name in settings)].append(row)
     lines = [
-        [*setting, len(rows), *(_mean([row.get(name) for row in rows]) for name in measures)]
+        [*setting, len(rows), *(_mean(name, rows) for name in measures)]
         for setting, rows in groups.items()
     ]
     print_table([*settings, "cells", *measures], lines)
     print()
 
 
-def _mean(values: list[Any]) -> Any:
-    known = [value for value in values if value is not None]
-    return fmean(known) if len(set(known)) > 1 else next(iter(known), None)
+def _mean(name: str, rows: list[dict[str, Any]]) -> Any:
+    values = [row[name] for row in rows]
+    mean = fmean(values) if len(set(values)) > 1 else values[0]
+    return f"{mean:.8f}" if name == "ratio" else mean  # on large instances it is very near 1

@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 # An ordered map runs this many tasks a worker past a slow one, which bounds the results it holds.
 LOOKAHEAD = 16
 
+SMALL_MEMORY = 2**26  # bytes that any worker can spare for a task
+
 
 @dataclass(frozen=True)
 class Outcome(Generic[Result]):

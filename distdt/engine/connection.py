@@ -54,7 +54,8 @@ def _session(**options: Any) -> Iterator[None]:
         # Ray reports a dead worker on stdout, among the results, whatever its log settings.
         stack.enter_context(patch.object(ray._private.worker, "print_to_stdstream", _nothing))
         on_terminate = signal.getsignal(signal.SIGTERM)  # which Ray replaces for good
-        if on_terminate is not None and threading.current_thread() is threading.main_thread():
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and on_terminate is not None:
             stack.callback(signal.signal, signal.SIGTERM, on_terminate)
         stack.callback(ray.shutdown)
         try:
@@ -66,6 +67,8 @@ def _session(**options: Any) -> Iterator[None]:
             ) from None
         except (ConnectionError, RuntimeError) as error:
             raise ClusterError(f"Cannot use Ray: {error.__cause__ or error}") from error
+        if is_main:  # displaces Ray's native handler, which prints a stack trace
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         yield
 
 
@@ -87,6 +90,11 @@ def _cluster(address: str) -> Iterator[None]:
         )
     if fault := _probe(parts[0], int(parts[1])):
         raise ClusterError(f"No Ray head answers at {address} ({fault}).{advice}")
+    if not services.find_node_ids():
+        raise ClusterError(
+            f"This machine is not a node of the cluster at {address}. Run distdt under "
+            f"`ray job submit`, or join first: `ray start --address {address} --num-cpus 0`."
+        )
     # Left alone, Ray swaps a loopback address for the LAN's, where a loopback head is deaf.
     is_remote = not is_localhost(parts[0])
     with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", is_remote), _session(address=address):

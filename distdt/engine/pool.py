@@ -23,7 +23,7 @@ from distdt.errors import ClusterError, InputError
 WAIT_VARIABLE = "DISTDT_WORKER_WAIT"
 DEFAULT_WAIT_SECONDS = 300  # with no worker at all; long enough for an autoscaler to boot a node
 
-_SETTLE_SECONDS = 30.0  # for the workers that have a free CPU, before the first map
+_SETTLE_SECONDS = 10.0  # for the workers that have a free CPU, before the first map
 _SURVEY_SECONDS = 1.0  # between looks at the cluster's nodes
 _FAILED_STARTS = 3  # in a row, for each worker
 

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any
 
-from distdt.engine.base import Batch, Engine, Outcome, PooledEngine, Work, attempt
+from distdt.engine.base import SMALL_MEMORY, Batch, Engine, Outcome, PooledEngine, Work, attempt
 
 
 class SerialEngine(Engine):
@@ -45,7 +45,7 @@ class ThreadEngine(PooledEngine):
 
     def _batch(self, work: Work) -> Batch:
         limit = 2 * self._workers  # one running and one queued, so that no thread waits for us
-        if work.memory:
+        if work.memory > SMALL_MEMORY:
             import psutil
 
             fitting = max(1, psutil.virtual_memory().available // work.memory)

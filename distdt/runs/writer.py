@@ -75,16 +75,18 @@ class RunWriter:
                 if error_type is None:
                     self._confirm_claim()
                     publishing.publish(folder, self._manifest(), self._earlier)
-                    if not self.keep_checkpoint:
-                        folder.remove_folder(CHECKPOINTS)
             finally:
                 with suppress(OSError, InputError):  # readers cope, and the next writer retries
                     self._confirm_claim()
-                    publishing.restore(folder)
+                    standing = publishing.restore(folder)
+                    if standing and standing.id == self._id and not self.keep_checkpoint:
+                        folder.remove_folder(CHECKPOINTS)
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
-        identity = digest([__version__, self.kind, self._stored_options(), self.fingerprint])
+        identity = digest(
+            [__version__, self.kind, _without_credentials(self.options), self.fingerprint]
+        )
         return Checkpoint(self._folder, identity[:32])
 
     def write_tree(self, tree: Tree, name: str | None = None) -> None:
@@ -112,19 +114,13 @@ class RunWriter:
                 "(overwrite=True in Python)."
             )
 
-    def _stored_options(self) -> dict[str, Any]:
-        return {
-            name: shown(value) if isinstance(value, str) else value
-            for name, value in self.options.items()
-        }
-
     def _manifest(self) -> Manifest:
         loaded = filter(sys.modules.__contains__, _RECORDED_LIBRARIES)
         return Manifest(
             id=self._id,
             kind=self.kind,
             finished=datetime.now(UTC).isoformat(timespec="seconds"),
-            options=self._stored_options(),
+            options=_without_credentials(self.options),
             fingerprint=self.fingerprint,
             details=self.details,
             versions={
@@ -134,6 +130,14 @@ class RunWriter:
             },
             files=self._checksums,
         )
+
+
+def _without_credentials(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_credentials(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_credentials, value))
+    return shown(value) if isinstance(value, str) else value
 
 
 def optional_writer(

@@ -113,3 +113,9 @@ def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
         "folders_left": [],
     }
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_machine_outside_the_cluster_is_told_so(ray_cluster, monkeypatch):
+    monkeypatch.setattr(connection.services, "find_node_ids", set)
+    with pytest.raises(ClusterError, match="not a node of the cluster"):
+        use(address=ray_cluster.address)

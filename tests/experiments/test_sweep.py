@@ -67,6 +67,7 @@ def test_a_grid_does_shared_work_once_and_matches_direct_calls(cli, config, grow
 
 def test_one_sweep_holds_every_kind_of_grid(cli, config, tmp_path):
     (tmp_path / "items.csv").write_text("item,a,b,c\nw,1,1,0\nx,1,0,1\ny,0,0,1\nz,0,0,0\n")
+    (tmp_path / "small.cnf").write_text("p cnf 3 2\n1 2 3 0\n-1 2 -3 0\n")
     grids = f"""
         [[classification]]
         data = {FILE}
@@ -78,12 +79,21 @@ def test_one_sweep_holds_every_kind_of_grid(cli, config, tmp_path):
         table = "items.csv"
         method = ["greedy", "optimal"]
         time_limit = [10, 20]
+
+        [[reduction]]
+        planted = 3
+        seed = [0, 1]
+
+        [[reduction]]
+        formula = "small.cnf"
     """
     assert cli("sweep", config(grids), "--out", tmp_path / "run").status == 0
     metrics = open_run(tmp_path / "run").metrics.to_pydict()
-    assert metrics["dataset"] == ["rows"] * 2 + ["items"] * 3
+    assert metrics["dataset"] == ["rows"] * 2 + ["items"] * 3 + ["planted-3"] * 2 + ["small"]
     assert metrics["backend"][:2] == [None, "aer"]
-    assert metrics["cost"] == [None, None, 8, 8, 8]
+    assert metrics["cost"][:5] == [None, None, 8, 8, 8]
+    assert metrics["cascade_cost"][5:7] == [338, 338]
+    assert metrics["satisfiable"][7] is True
 
 
 @pytest.mark.parametrize(
@@ -105,6 +115,8 @@ def test_one_sweep_holds_every_kind_of_grid(cli, config, tmp_path):
         ('[[identification]]\ntable = "rows.csv"\nmethod = "best"', "method must be"),
         (f"[[classification]]\ndata = [{FILE}, {FILE.replace('y', 'size')}]", "Two inputs"),
         (f"[classification]\nseed = {[0] * 400}\nheight = {[0] * 400}", "limit of 100,000"),
+        ("[[reduction]]\nplanted = 4", "multiple of 3"),
+        ("[[reduction]]\nplanted = 3\nunsatisfiable = 9", "exactly one"),
         ("classification = 3", "not a table"),
         ("[[classification]", "Cannot read"),
         ("", "has no cells"),

@@ -29,7 +29,7 @@ def edit_manifest(folder, **changes):
 
 
 def test_a_run_comes_back_whole(location):
-    options = {"depth": np.int64(3), "data": "s3://key:se/cret@bucket/rows.csv"}
+    options = {"depth": np.int64(3), "data": ["s3://key:se/cret@bucket/rows.csv"]}
     with RunWriter(location, kind="compare", options=options, fingerprint="f") as writer:
         for name in ("exact", "../a b/ü%"):
             writer.write_tree(small_tree(), name)
@@ -39,7 +39,7 @@ def test_a_run_comes_back_whole(location):
 
     run = open_run(location)
     assert (run.kind, run.fingerprint, run.details) == ("compare", "f", {"bounds": [0.5, None]})
-    assert run.options == {"depth": 3, "data": "s3://bucket/rows.csv"}
+    assert run.options == {"depth": 3, "data": ["s3://bucket/rows.csv"]}
     assert run.tree_names == ["exact", "../a b/ü%"]
     assert same(run.tree("../a b/ü%"), small_tree())
     assert run.metrics.to_pydict() == {"nodes": [3, 5], "q_tree": [None, 0.5]}

@@ -188,3 +188,11 @@ def test_a_full_disk_is_reported_and_leaves_the_earlier_run(tmp_path):
         "a ['metrics.parquet', 'run.json', 'tree.parquet', 'trees']"
     }
     assert last == "b"
+
+
+def test_a_missing_bucket_is_reported_without_the_secret(s3):
+    location = s3("run").replace("@bucket/", "@absent/")
+    for use in (open_run, lambda place: write(place, "a")):
+        with pytest.raises(InputError, match="s3://absent/run") as raised:
+            use(location)
+        assert "test-secret" not in str(raised.value)

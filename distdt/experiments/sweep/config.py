@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from distdt.errors import InputError
-from distdt.experiments.sweep import classification, identification
+from distdt.experiments.sweep import classification, identification, reduction
 from distdt.experiments.sweep.cells import Cell, Source
 from distdt.experiments.sweep.grids import check_keys, check_size
 from distdt.locations import Location, is_uri, missing, resolve, shown
 
-_KINDS = {"classification": classification.cells, "identification": identification.cells}
+_KINDS = {
+    "classification": classification.cells,
+    "identification": identification.cells,
+    "reduction": reduction.cells,
+}
 
 
 @dataclass

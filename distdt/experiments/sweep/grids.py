@@ -11,7 +11,7 @@ from typing import Any
 
 from distdt.data.reading import ReadOptions
 from distdt.errors import InputError
-from distdt.locations import is_uri, shown
+from distdt.locations import is_uri
 
 MAX_CELLS = 100_000
 
@@ -86,6 +86,11 @@ def located(path: str, folder: str) -> str:
     return path if is_uri(path) else os.path.join(folder, os.path.expanduser(path))
 
 
+def stem(path: str) -> str:
+    """What an input is called, unless it is given a name."""
+    return PurePosixPath(path.partition("?")[0]).name.partition(".")[0]
+
+
 @dataclass(frozen=True)
 class File:
     """An input file, given by its path or by a table with `path` and the options for reading it."""
@@ -93,7 +98,7 @@ class File:
     name: str
     location: str
     options: ReadOptions
-    entry: dict[str, Any]  # as given, without credentials
+    entry: dict[str, Any]  # as given
 
     @classmethod
     def of(cls, value: str | dict[str, Any], folder: str, more_keys: Types) -> "File":
@@ -105,9 +110,8 @@ class File:
             for key, value in entry.items()
             if key in _FILE_KEYS and key not in ("path", "name")
         }
-        stem = PurePosixPath(path.partition("?")[0]).name.partition(".")[0]
-        name, stored = entry.get("name", stem), entry | {"path": shown(path)}
-        return cls(name, located(path, folder), ReadOptions(**options), stored)
+        name = entry.get("name", stem(path))
+        return cls(name, located(path, folder), ReadOptions(**options), entry)
 
 
 def _check_type(key: str, value: Any, types: tuple[type, ...]) -> None:

@@ -9,14 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from distdt.engine import Engine
+from distdt.engine.base import SMALL_MEMORY
 from distdt.errors import ClusterError, InputError
 from distdt.experiments.sweep.cells import Cell, Row
 from distdt.experiments.sweep.config import Sweep
 from distdt.runs import RunWriter, tree_files, tree_from_files
 from distdt.runs.manifest import digest, plain
 from distdt.tree import Tree
-
-_SMALL_MEMORY = 2**28  # any worker has this much
 
 _ROW = "row"
 
@@ -104,7 +103,7 @@ def _stages(cells: list[Cell], sources: dict[str, Any]) -> list[tuple[int, list[
     stages = defaultdict(list)
     for cell in cells:
         memory = cell.memory(sources.get(str(cell.source)))
-        stages[cell.reference is not None, memory if memory > _SMALL_MEMORY else 0].append(cell)
+        stages[cell.reference is not None, memory if memory > SMALL_MEMORY else 0].append(cell)
     return [(memory, stages[late, memory]) for late, memory in sorted(stages)]
 
 
