@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from distdt.classification import Settings, leaves_of
 from distdt.classification.criteria import CRITERIA, score_of
+from distdt.classification.prediction import class_counts
 from distdt.classification.sampling import QAOA
 from distdt.classification.sampling.objective import Objective
 from distdt.classification.sampling.problems import Batch
@@ -98,8 +99,8 @@ def searched_tables(
     """The node, the column and the count table of each problem that the solver was given."""
     from scipy.sparse import csr_array
 
-    assert settings.sampler is not None and tree.class_counts is not None
-    has_class = tree.class_counts > 0
+    assert settings.sampler is not None
+    has_class = class_counts(tree) > 0
     fewest_rows = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
     is_searched = (has_class.sum(axis=1) > 1) & (tree.n_rows >= fewest_rows)
     if settings.max_depth is not None:
@@ -110,10 +111,10 @@ def searched_tables(
 
     parts = [[np.empty(0, np.int64)] * 5]
     for column, levels in enumerate(dataset.domain.levels):
-        if levels is None:
+        if levels is None and dataset.domain.n_codes[column] <= settings.sampler.max_values:
             cells = dataset.codes[column].astype(int) * has_class.shape[1] + dataset.y
             at_leaves = csr_array((ones, (leaves, cells)), (len(tree), cells.max() + 1))
-            nodes, *table = _compact(holds @ at_leaves, has_class, settings.sampler.max_values)
+            nodes, *table = _compact(holds @ at_leaves, has_class)
             parts.append([nodes, np.full(len(nodes), column), *table])
     nodes, features, cells, n_values, n_classes = map(np.concatenate, zip(*parts, strict=True))
     starts = np.append(0, np.cumsum(n_values * (n_classes + 2)))
@@ -128,14 +129,14 @@ def _ancestors(tree: Tree) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         nodes, leaves = tree.parent[nodes[nodes > 0]], leaves[nodes > 0]
 
 
-def _compact(counts: Any, has_class: np.ndarray, max_values: int) -> list[np.ndarray]:
+def _compact(counts: Any, has_class: np.ndarray) -> list[np.ndarray]:
     """From sparse `counts[node, value × classes + class]`: nodes, cells, n_values, n_classes."""
     counts.sort_indices()
     entries = counts.tocoo()
     node, (value, label) = entries.row, np.divmod(entries.col, has_class.shape[1])
     opens_tally = (np.diff(node, prepend=-1) != 0) | (np.diff(value, prepend=-1) != 0)
     n_values = np.bincount(node[opens_tally], minlength=len(has_class))
-    is_problem = (n_values >= 2) & (n_values <= max_values)
+    is_problem = n_values >= 2
     node, label, count, opens_tally = (
         array[is_problem[node]] for array in (node, label, entries.data, opens_tally)
     )

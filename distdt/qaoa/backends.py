@@ -84,7 +84,7 @@ class Aer(Native):
 
 @dataclass(frozen=True)
 class Sampler(Native):
-    """A sampler gives only shots, so its probabilities are those of the ideal circuit."""
+    """Any `SamplerV2`. All circuits of a batch go in one job."""
 
     sampler: Any
     pass_manager: Any = None

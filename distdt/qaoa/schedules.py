@@ -21,12 +21,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from distdt.compiled import kernel
 from distdt.errors import InputError
 from distdt.qaoa.hamiltonians import Hamiltonians
 
-KNOTS = np.arange(-7.0, 2.0)
+WEAKEST, STRONGEST = -7, 1
+KNOTS = np.arange(WEAKEST, STRONGEST + 1.0)
 CENTRE = -2.0
 FORMAT = 1
+LARGEST_ANGLE, LARGEST_STRETCH = 1e6, 20.0  # so that no phase overflows
 
 
 class Circuits(NamedTuple):
@@ -47,12 +50,12 @@ class Schedule:
     qubits: int = 1  # the width that it was fitted for
 
     def __post_init__(self) -> None:
-        layers = len(_finite("gammas", self.gammas, None))
+        layers = len(_numbers("gammas", self.gammas, None))
         shapes: dict[str, tuple[int, ...]] = {"gammas": (layers,), "betas": (layers,)}
         if self.stretch is not None:
             shapes |= {"betas": (layers, len(KNOTS)), "stretch": (layers,)}
         for name, shape in shapes.items():
-            rows = _finite(name, getattr(self, name), shape).tolist()
+            rows = _numbers(name, getattr(self, name), shape).tolist()
             object.__setattr__(self, name, tuple(map(tuple, rows) if shape[1:] else rows))
         if not isinstance(self.qubits, int) or self.qubits < 1:
             raise InputError(f"a schedule's qubits must be a whole number, not {self.qubits!r}")
@@ -68,14 +71,15 @@ class Schedule:
     def circuits(self, hamiltonians: Hamiltonians) -> Circuits:
         gammas = np.empty((len(hamiltonians), self.layers))
         betas = np.empty((*gammas.shape, hamiltonians.qubits))
-        gammas[:] = self.gammas
         if self.stretch is None:
-            betas[:] = np.array(self.betas)[:, None]
-            return Circuits(hamiltonians, gammas, betas)
-        strengths, weakness = strengths_and_weakness(hamiltonians)
-        for layer, line in enumerate(self.betas):
-            betas[:, layer] = np.interp(strengths, KNOTS, line)
-        return Circuits(hamiltonians, gammas * np.exp(weakness[:, None] * self.stretch), betas)
+            gammas[:], betas[:] = self.gammas, np.array(self.betas)[:, None]
+        else:
+            _weigh(*self._arrays, strengths_of(hamiltonians), gammas, betas)
+        return Circuits(hamiltonians, gammas, betas)
+
+    @functools.cached_property
+    def _arrays(self) -> list[np.ndarray]:
+        return [np.array(curve) for curve in (self.gammas, self.betas, self.stretch)]
 
     def resized(self, layers: int) -> Self:
         """The same curves, read at another number of evenly spaced layers."""
@@ -94,10 +98,32 @@ class Schedule:
         return {"qubits": self.qubits, **lists}
 
 
-def strengths_and_weakness(hamiltonians: Hamiltonians) -> tuple[np.ndarray, np.ndarray]:
-    """x[circuit, qubit], and CENTRE − its mean for each circuit."""
-    strengths = np.log2(hamiltonians.influences().clip(2 ** KNOTS[0], 2 ** KNOTS[-1]))
-    return strengths, CENTRE - strengths.mean(axis=1)
+def strengths_of(hamiltonians: Hamiltonians) -> np.ndarray:
+    """x[circuit, qubit]."""
+    return np.log2(np.minimum(np.maximum(hamiltonians.influences(), 2.0**WEAKEST), 2.0**STRONGEST))
+
+
+@kernel(allocates=False)
+def _weigh(
+    base_gammas: np.ndarray,
+    lines: np.ndarray,
+    stretch: np.ndarray,
+    strengths: np.ndarray,
+    gammas: np.ndarray,
+    betas: np.ndarray,
+) -> None:
+    circuits, layers, qubits = betas.shape
+    for i in range(circuits):
+        mean = 0.0
+        for qubit in range(qubits):
+            mean += strengths[i, qubit] / qubits
+            knot = min(int(strengths[i, qubit] - WEAKEST), STRONGEST - WEAKEST - 1)
+            share = strengths[i, qubit] - WEAKEST - knot
+            for layer in range(layers):
+                low, high = lines[layer, knot], lines[layer, knot + 1]
+                betas[i, layer, qubit] = low + share * (high - low)
+        for layer in range(layers):
+            gammas[i, layer] = base_gammas[layer] * math.exp(stretch[layer] * (CENTRE - mean))
 
 
 def nearest(schedules: Iterable[Schedule], layers: int, qubits: int) -> Schedule:
@@ -131,18 +157,21 @@ def from_json(text: bytes, source: str) -> tuple[Schedule, ...]:
         content = json.loads(text)
         if content.get("format", FORMAT) != FORMAT:
             raise InputError(f"its format is {content['format']!r}, and ours is {FORMAT}")
-        return tuple(Schedule(**fields) for fields in content.get("schedules", [content]))
+        if not (listed := content.get("schedules", [content])):
+            raise InputError("it holds no schedule")
+        return tuple(Schedule(**fields) for fields in listed)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{source} is not a file of angles: {error}") from error
 
 
-def _finite(name: str, values: Any, shape: tuple[int, ...] | None) -> np.ndarray:
+def _numbers(name: str, values: Any, shape: tuple[int, ...] | None) -> np.ndarray:
     try:
         array = np.array(values, np.float64)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be a list of numbers") from error
-    if array.ndim == 0 or array.size == 0 or not np.isfinite(array).all():
-        raise InputError(f"{name} must be a list of finite numbers, one for each layer")
+    most = LARGEST_STRETCH if name == "stretch" else LARGEST_ANGLE
+    if array.ndim == 0 or array.size == 0 or not (abs(array) <= most).all():
+        raise InputError(f"{name} must be a list of numbers within ±{most:g}, one for each layer")
     if shape is not None and array.shape != shape:
         raise InputError(f"{name} has shape {array.shape}, where the layers need {shape}")
     return array

@@ -8,7 +8,7 @@ import numpy as np
 from distdt.engine import SERIAL, Engine
 from distdt.qaoa.gradients import expectations_and_gradients
 from distdt.qaoa.hamiltonians import Hamiltonians
-from distdt.qaoa.schedules import KNOTS, Schedule, strengths_and_weakness
+from distdt.qaoa.schedules import CENTRE, KNOTS, Schedule, strengths_of
 from distdt.qaoa.simulator import simulate
 
 SMOOTHING = 0.02  # the price of a bend in a β line; it steadies knots that few qubits fall near
@@ -130,7 +130,8 @@ def _gain(parts: list[Examples], task: tuple[int, Schedule]) -> tuple[float, np.
     gain, sinh_slope = np.log(found).sum(), np.hypot(1, schedule.gammas)
     if schedule.stretch is None:
         return gain, np.append(by_gamma.sum(axis=0) * sinh_slope, by_beta.sum(axis=(0, 2)))
-    strengths, weakness = strengths_and_weakness(hamiltonians)
+    strengths = strengths_of(hamiltonians)
+    weakness = CENTRE - strengths.mean(axis=1)
     shares = np.maximum(0, 1 - abs(strengths[:, :, None] - KNOTS))
     slopes = (
         (by_gamma * np.exp(weakness[:, None] * schedule.stretch)).sum(axis=0) * sinh_slope,

@@ -26,8 +26,11 @@ class Objective(NamedTuple):
     def of_all(self, tallies: np.ndarray, engine: Engine) -> np.ndarray:
         """`f[problem, z // 2]` for every z with bit 0 clear. The engine must share memory."""
         merits = np.empty((len(tallies), 1 << (tallies.shape[1] - 1)))
-        parts = [(merits, start) for start in range(0, merits.shape[1], PART)]
-        list(engine.map(self._fill_part, [(tallies, *part) for part in parts]))
+        if merits.shape[1] <= PART:
+            self._fill_part((tallies, merits, 0))
+        else:
+            parts = ((tallies, merits, start) for start in range(0, merits.shape[1], PART))
+            list(engine.map(self._fill_part, parts))
         return merits
 
     def best_of(self, tallies: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,8 @@ dense array `tallies[problem, value, :]` (see `criteria`), padded with empty cla
 no score.
 """
 
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,10 @@ import numpy as np
 from distdt.classification.tables import Tables
 from distdt.compiled import frozen, kernel
 from distdt.qaoa.measurement import GOLDEN, scramble
+
+# Work is counted in outcomes simulated at p = 5, about 25 ns each.
+TASK_COST = 1 << 20
+BATCH_COST = 1 << 13  # of steering one batch from Python
 
 
 class Batch(NamedTuple):
@@ -44,6 +50,25 @@ class Problems:
         tallies = np.zeros(shape, np.int64)
         _gather(cells, starts, n_classes, indexes, tallies)
         return Batch(tallies, self._streams[indexes])
+
+    def deal(self, start: int, costs: np.ndarray, workers: int) -> list[list[tuple[int, int]]]:
+        """Cut the problems from `start` on into tasks of equal cost, as many for each worker.
+
+        A task is a list of spans for `batch`.
+        """
+        stop = start + len(costs)
+        # Tables of very different numbers of classes are kept apart, to bound the padding.
+        classes = np.frexp(self._tables.n_classes[self.indexes[start:stop]] // 32)[1]
+        opens = (np.diff(self.widths[start:stop], prepend=0) | np.diff(classes, prepend=0)) != 0
+        costs = costs + BATCH_COST * opens
+        n_tasks = workers * math.ceil(costs.sum() / (workers * TASK_COST))
+        task_of = ((np.cumsum(costs) - costs / 2) * (n_tasks / costs.sum())).astype(np.int64)
+        firsts = np.flatnonzero(opens | (np.diff(task_of, prepend=-1) != 0))
+        spans = pairwise([*(start + firsts).tolist(), stop])
+        tasks: dict[int, list[tuple[int, int]]] = {}
+        for task, span in zip(task_of[firsts].tolist(), spans, strict=True):
+            tasks.setdefault(task, []).append(span)
+        return list(tasks.values())
 
     def by_table(self, answers: np.ndarray) -> np.ndarray:
         """An entry for each table, from one for each problem."""

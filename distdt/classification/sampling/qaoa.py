@@ -1,7 +1,7 @@
 """The QAOA solver: one circuit for each count table, with one qubit for each value."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from distdt.classification.criteria import CRITERIA
 from distdt.classification.sampling.objective import Objective, surrogate_couplings
-from distdt.classification.sampling.problems import Batch, Problems
+from distdt.classification.sampling.problems import TASK_COST, Batch, Problems
 from distdt.classification.sampling.solver import (
     MOST_VALUES,
-    TASK_COST,
     SampledSolver,
     one_of,
     whole_number,
@@ -29,7 +28,7 @@ from distdt.qaoa.layers import MOST_QUBITS, SMALLEST
 from distdt.qaoa.measurement import Samples
 from distdt.qaoa.noise import Noise
 from distdt.qaoa.schedules import Circuits, Schedule
-from distdt.qaoa.simulator import SHARED_QUBITS, memory_needed
+from distdt.qaoa.simulator import memory_needed
 from distdt.qaoa.tuning import maximise_expectation
 
 DEFAULT_LAYERS = 5
@@ -56,7 +55,7 @@ class QAOA(SampledSolver):
     pass_manager: prepares circuits for that sampler.
     noise: an error rate for CX gates, text such as "cx=0.01,readout=0.02", or an Aer `NoiseModel`.
     wide: what to do with an attribute of more than `max_qubits` values: "refuse" it before any
-        work, or solve it by the "exact" method wherever it is that wide.
+        work, or solve it by the "exact" method at every node.
     max_qubits: by default, as many as fit in 4 GiB: 28 on the native back end.
     """
 
@@ -93,7 +92,13 @@ class QAOA(SampledSolver):
         return max(n for n in range(2, MOST_VALUES + 1) if self.memory(n) <= MEMORY_LIMIT)
 
     def probabilities(self, counts: Any, *, criterion: str = "twoing") -> np.ndarray:
-        """The chance of each of the 2^T outcomes for `counts[value, class]`, indexed by z."""
+        """The chance of each of the 2^T outcomes for `counts[value, class]`, indexed by z.
+
+        A sampler gives only shots, so with one these are the chances of the ideal circuit.
+        """
+        if not self._is_named:
+            ideal = replace(self, backend="native", pass_manager=None, max_qubits=None)
+            return ideal.probabilities(counts, criterion=criterion)
         return self.runner.distribution(self._circuit_of(counts, criterion), SERIAL)
 
     def sample(self, counts: Any, *, criterion: str = "twoing", seed: int = 0) -> dict[int, int]:
@@ -107,7 +112,9 @@ class QAOA(SampledSolver):
         """The Qiskit `QuantumCircuit`, without measurements. Qubit i is value i."""
         from distdt.qaoa.circuits import build_circuit
 
-        return build_circuit(self._circuit_of(counts, criterion), 0)
+        # The limit on its width is a device's, since nothing is simulated.
+        on_a_device = replace(self, backend=NotStored("sampler"), noise=None)
+        return build_circuit(on_a_device._circuit_of(counts, criterion), 0)
 
     def qasm(self, counts: Any, *, criterion: str = "twoing", version: int = 2) -> str:
         """The measured circuit as OpenQASM 2 or 3, in H, RX, RZ and CX gates."""
@@ -174,12 +181,13 @@ class QAOA(SampledSolver):
         return self.runner.sample(circuits, self.shots, batch.streams, engine)
 
     def cost(self, n_values: int) -> int:
-        simulation = max(1 << (n_values - 1), 2 * SMALLEST) * self.layers // DEFAULT_LAYERS
-        if not self._is_named:  # a device takes many circuits in one job
-            return max(TASK_COST // 256, self.memory(n_values) * TASK_COST // MEMORY_LIMIT)
+        outcomes = 1 << (n_values - 1)
+        if not self._is_named:  # a device takes many circuits in one job, if memory allows
+            return max(TASK_COST // 256, 16 * self.memory(n_values) * TASK_COST // MEMORY_LIMIT)
+        simulation = max(outcomes, 2 * SMALLEST) * (self.layers + 1) // (DEFAULT_LAYERS + 1)
         if self.backend == "aer" or self.variational:
             return 100 * simulation + TASK_COST // 16
-        return simulation
+        return simulation + 4 * min(self.shots, outcomes, 256)
 
     def memory(self, n_values: int) -> int:
         state = memory_needed(n_values)
@@ -196,8 +204,9 @@ class QAOA(SampledSolver):
     def _is_named(self) -> bool:
         return isinstance(self.backend, str)
 
-    def _is_shared(self, n_values: int) -> bool:
-        return self.backend == "native" and not self.variational and n_values >= SHARED_QUBITS
+    @property
+    def _shares_a_problem(self) -> bool:
+        return self.backend == "native" and not self.variational
 
     def _why_too_wide(self, n_values: int) -> str:
         limit = f"the limit is {self.max_values} (--max-qubits)"

@@ -14,12 +14,12 @@ from distdt.classification.tables import Tables
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError
 from distdt.qaoa.measurement import Samples
+from distdt.qaoa.simulator import SHARED_QUBITS
 
 MOST_SHOTS = 10**7
 MOST_VALUES = 63  # a split is the bits of an int64
 
-# A task's work, counted in outcomes to simulate: some milliseconds, well above a call to an actor.
-TASK_COST = 1 << 18
+LEAST_SHARED_COST = 1 << 16  # less work than this takes no longer than a call to an actor
 
 BatchFunction = Callable[[Any, Objective, Engine, Batch], np.ndarray]
 
@@ -50,7 +50,7 @@ class SampledSolver(ABC):
 
     @abstractmethod
     def cost(self, n_values: int) -> int:
-        """About how much work one problem is, in the unit of TASK_COST."""
+        """About how much work one problem is, in the unit of `problems.TASK_COST`."""
 
     @abstractmethod
     def memory(self, n_values: int) -> int:
@@ -85,43 +85,38 @@ class SampledSolver(ABC):
     ) -> np.ndarray:
         """Spread `function(self, objective, engine, batch)`, which gives a row for each problem."""
         problems = Problems(tables, seed)
-        wide: list[tuple[int, int]] = []
-        narrow: list[tuple[int, int]] = []
-        stop = total_cost = 0
-        for width, count in _count_widths(problems.widths):
-            start, stop = stop, stop + count
-            total_cost += count * self.cost(width)
-            step = max(1, TASK_COST // self.cost(width))
-            spans = wide if self._is_shared(width) else narrow
-            spans += [(first, min(first + step, stop)) for first in range(start, stop, step)]
+        widths = problems.widths
+        costs = np.zeros(widths[0] + 1)
+        for width in np.flatnonzero(np.bincount(widths)).tolist():
+            costs[width] = self.cost(width)
 
-        def side_by_side(spans: list[tuple[int, int]], pool: Engine) -> list[np.ndarray]:
-            if not spans:
+        def side_by_side(start: int, stop: int) -> list[np.ndarray]:
+            if start == stop:
                 return []
-            tasks = ((function, self, objective, SERIAL, problems.batch(*span)) for span in spans)
-            memory = self.memory(int(problems.widths[spans[0][0]]))
-            return list(pool.map(_call, tasks, memory=memory))
+            work = costs[widths[start:stop]]
+            pool = engine if work.sum() > LEAST_SHARED_COST else SERIAL
+            tasks = (
+                (function, self, objective, [problems.batch(*span) for span in spans])
+                for spans in problems.deal(start, work, pool.workers)
+            )
+            return list(pool.map(_run_task, tasks, memory=self.memory(int(widths[start]))))
 
-        if engine.shares_memory:  # threads share one wide state, where actors each need their own
-            answers = [function(self, objective, engine, problems.batch(*span)) for span in wide]
-        else:
-            answers = side_by_side(wide, engine)
-        answers += side_by_side(narrow, engine if total_cost > TASK_COST else SERIAL)
+        n_wide = int(np.count_nonzero(widths >= SHARED_QUBITS))
+        if engine.shares_memory and self._shares_a_problem:
+            batches = (problems.batch(one, one + 1) for one in range(n_wide))
+            answers = [function(self, objective, engine, batch) for batch in batches]
+        else:  # apart from the rest, whose workers need not reserve so much memory
+            answers = side_by_side(0, n_wide)
+        answers += side_by_side(n_wide, len(widths))
         return problems.by_table(np.concatenate(answers))
 
-    def _is_shared(self, n_values: int) -> bool:
-        """Whether one problem of this width can keep several threads busy."""
+    @property
+    def _shares_a_problem(self) -> bool:
+        """Whether several threads can work on one wide problem."""
         return False
 
     def _set(self, field: str, value: Any) -> None:
         object.__setattr__(self, field, value)
-
-
-def _count_widths(widths: np.ndarray) -> list[tuple[int, int]]:
-    """Each width that occurs, from the widest down, and how often."""
-    return [(width, count) for width, count in enumerate(np.bincount(widths).tolist()) if count][
-        ::-1
-    ]
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
@@ -138,9 +133,9 @@ def one_of(name: str, value: Any, choices: tuple[str, ...]) -> None:
         raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
-def _call(task: tuple[Any, ...]) -> np.ndarray:
-    function, *arguments = task
-    return function(*arguments)
+def _run_task(task: tuple[BatchFunction, SampledSolver, Objective, list[Batch]]) -> np.ndarray:
+    function, solver, objective, batches = task
+    return np.concatenate([function(solver, objective, SERIAL, batch) for batch in batches])
 
 
 def _solve(solver: SampledSolver, objective: Objective, engine: Engine, batch: Batch) -> np.ndarray:

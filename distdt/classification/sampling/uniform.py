@@ -15,7 +15,7 @@ class Uniform(SampledSolver):
     """Split a categorical attribute by the best of `shots` blind guesses.
 
     wide: what to do with an attribute of more than `max_qubits` values: "refuse" it before any
-        work, or solve it by the "exact" method wherever it is that wide.
+        work, or solve it by the "exact" method at every node.
     """
 
     name = "uniform"

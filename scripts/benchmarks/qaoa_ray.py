@@ -1,0 +1,27 @@
+"""A QAOA tree on two Ray workers against one, start-up aside."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from distdt import QAOA
+from distdt.classification import Settings, grow
+from distdt.engine import open_engine
+from scripts.benchmarks.harness import Row, seconds
+from scripts.benchmarks.qaoa_quality import adult_categories
+
+
+def rows() -> Iterator[Row]:
+    dataset = adult_categories()
+    cases = {
+        "depth 10": Settings(10, solver=QAOA()),
+        "depth 10, p = 20": Settings(10, solver=QAOA(layers=20)),
+        "depth 4, variational": Settings(4, solver=QAOA(mixer="plain", variational=True)),
+    }
+    times = {}
+    for workers in 1, 2:
+        with open_engine("ray", workers) as engine:
+            for name, settings in cases.items():
+                times[name, workers] = seconds(partial(grow, dataset, settings, engine))
+    for name in cases:
+        work = f"QAOA tree on Adult's categories, {name}, two Ray workers"
+        yield Row.speedup(work, "one", times[name, 2], times[name, 1], 1.7)
