@@ -155,7 +155,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         leaves = self.apply(X)
-        return self.classes_.take(self.tree_.label.take(leaves))
+        if len(leaves) < len(self.tree_):
+            return self.classes_.take(self.tree_.label.take(leaves))
+        return self.classes_.take(self.tree_.label).take(leaves)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The weighted class shares of each row's leaf, in the order of `classes_`."""

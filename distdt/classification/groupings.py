@@ -31,19 +31,18 @@ def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> None:
     state, m = contest.state[0], contest.state[0]["m"]
     grouping, gram = contest.grouping[0], contest.gram
     _start_groupings(contest, n_values)
-    if m == 2:
-        grouping[1] = 1
-        _scan(contest, feature, n_values, _regroup(contest, n_values))
-        return
-    margin = _SLACK * _fill_gram(contest, n_values)
+    # With few groupings, Q costs more than it saves.
+    has_gram = m > 4 or (m > 2 and n_values < BUCKETS)
+    margin = _SLACK * _fill_gram(contest, n_values) if has_gram else np.inf
     pull, bound = gram[m], 0.0  # Qg and g'Qg
     for step in range(1, 1 << (m - 1)):
         moved = 1 + trailing_zeros(step)
         sign = 1.0 - 2.0 * grouping[moved]
         grouping[moved] ^= 1
-        bound += 2.0 * sign * pull[moved] + gram[moved, moved]
-        for c in range(m):
-            pull[c] += sign * gram[np.uint64(moved), c]
+        if has_gram:
+            bound += 2.0 * sign * pull[moved] + gram[moved, moved]
+            for c in range(m):
+                pull[c] += sign * gram[np.uint64(moved), c]
         if bound + margin >= state["floor"]:
             group_weight = _regroup(contest, n_values)
             if n_values < BUCKETS or _might_reach_floor(contest, n_values, group_weight):
@@ -112,8 +111,9 @@ def _regroup(contest: Contest, n_values: int) -> int:
         change = contest.grouping[0, c] - contest.grouping[1, c]
         contest.grouping[1, c] = contest.grouping[0, c]
         group_weight += contest.grouping[0, c] * contest.node[c]
-        for value in range(n_values if change else 0):
-            contest.in_group[value] += change * contest.table[value, c]
+        if change:
+            for value in range(n_values):
+                contest.in_group[value] += change * contest.table[value, c]
     return group_weight
 
 
@@ -121,11 +121,13 @@ def _regroup(contest: Contest, n_values: int) -> int:
 def _fill_shares(contest: Contest, n_values: int, n_buckets: int) -> tuple[float, float]:
     """Scale the shares onto [0, n_buckets). Return the least share, and a bucket's width."""
     m, shares = np.uint64(contest.state[0]["m"]), contest.shares
-    least, greatest = 1.0, 0.0
     for value in range(n_values):
-        share = contest.in_group[value] / contest.table[value, m]
-        shares[value] = share
-        least, greatest = min(least, share), max(greatest, share)
+        shares[value] = contest.in_group[value] / contest.table[value, m]
+    # Floats from 0 up are ordered as their bits are, and integer comparisons vectorise.
+    bits, lowest, highest = shares.view(np.int64), 2**63 - 1, 0
+    for value in range(n_values):
+        lowest, highest = min(lowest, bits[value]), max(highest, bits[value])
+    least, greatest = np.int64(lowest).view(np.float64), np.int64(highest).view(np.float64)
     width = max(greatest - least, 1e-6) * (1 + 1e-9) / n_buckets
     for value in range(n_values):
         shares[value] = (shares[value] - least) * (1 / width)

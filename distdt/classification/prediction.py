@@ -10,7 +10,7 @@ from distdt.data.encoding import Dataset
 from distdt.data.schema import Kind
 from distdt.errors import InputError
 from distdt.tree import Tree, route
-from distdt.tree.routing import UNSEEN, used_features
+from distdt.tree.routing import UNSEEN, route_matrix, used_features
 
 
 class Routed(NamedTuple):
@@ -20,6 +20,8 @@ class Routed(NamedTuple):
 
 def apply(tree: Tree, columns: Columns) -> Routed:
     """Columns go by name if they have names, and only those that the tree tests are read."""
+    if columns.floats is not None and not len(tree.categories.values):
+        return Routed(route_matrix(tree, columns.floats), 0)
     places = {name: place for place, name in enumerate(columns.names)}
     values, is_unseen = {}, None
     for feature in used_features(tree):

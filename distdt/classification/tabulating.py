@@ -72,17 +72,27 @@ def count_list(contest: Contest, column: np.void, lists: Lists, node: int) -> in
 @subroutine
 def tabulate(contest: Contest, column: np.void, histogram: np.ndarray, n_cells: int) -> int:
     """Fill `table` and `codes` with the column's values present. Return their number."""
-    m, n_values = contest.state[0]["m"], 0
-    for cell in range(n_cells):
-        tally, place = contest.table[n_values], np.uint64(column["offset"] + cell)
-        weight = 0
+    m, table, codes = contest.state[0]["m"], contest.table, contest.codes
+    start, n_values = column["offset"], n_cells
+    if not column["is_listed"]:
+        weights = contest.in_group
+        for cell in range(n_cells):
+            weights[cell] = 0
         for c in range(m):
-            tally[c] = histogram[np.uint64(contest.classes[c]), place]
-            weight += tally[c]
-        tally[m], tally[m + 1] = weight, histogram[-1, place] if contest.rules.weighted else weight
-        if not column["is_listed"]:
-            contest.codes[n_values] = cell
-        n_values += weight > 0
+            cells = histogram[contest.classes[c], start : start + n_cells]
+            for cell in range(n_cells):
+                weights[cell] += cells[cell]
+        n_values = 0
+        for cell in range(n_cells):
+            codes[np.uint64(n_values)] = cell
+            n_values += weights[cell] > 0
+    for value in range(n_values):
+        place, weight = np.uint64(value if column["is_listed"] else start + codes[value]), 0
+        for c in range(m):
+            in_class = table[value, c] = histogram[np.uint64(contest.classes[c]), place]
+            weight += in_class
+        table[value, m] = weight
+        table[value, m + 1] = histogram[-1, place] if contest.rules.weighted else weight
     return n_values
 
 

@@ -35,6 +35,7 @@ class Columns(NamedTuple):
     is_named: bool  # False for an array, whose columns go by position
     n_rows: int
     vector: Callable[[int], Any]
+    floats: np.ndarray | None = None  # the table itself, if it is one contiguous array of floats
 
     def read(self, place: int, *, categorical: bool = False) -> Reals | Factor:
         """Text, categories and booleans are always a Factor; numbers and dates if asked."""
@@ -49,7 +50,8 @@ def columns_of(table: Any) -> Columns:
         labels = _listed(table.columns)
         names = _distinct([str(label) for label in labels])
         is_named = any(isinstance(label, str) for label in labels)
-        return Columns(names, is_named, len(table), lambda place: table[labels[place]])
+        # Making a Series of each column would take longer than a whole fit of a small table.
+        return Columns(names, is_named, len(table), table._get_column_array)
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
         table = table if isinstance(table, pa.Table) else pa.table(table)
         return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
@@ -63,7 +65,11 @@ def columns_of(table: Any) -> Columns:
         raise InputError(
             f"Expected 2D array, got {table.ndim}D. Reshape your data to one row for each sample."
         )
-    return Columns([f"x{place}" for place in range(table.shape[1])], False, table.shape[0], vector)
+    names = [f"x{place}" for place in range(table.shape[1])]
+    is_floats = isinstance(table, np.ndarray) and table.dtype in (np.float32, np.float64)
+    return Columns(
+        names, False, table.shape[0], vector, table if is_floats and table.flags.forc else None
+    )
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -74,15 +80,15 @@ def as_array(values: Any) -> np.ndarray:
 
 
 def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
-    if not isinstance(vector, np.ndarray) and _is_instance(vector, "pandas", "Series"):
-        if isinstance(vector.dtype, np.dtype):
-            vector = vector.to_numpy()
-        elif vector.dtype.name == "category":
-            return Factor(vector.array.codes, _listed(vector.dtype.categories))
-        else:
-            vector = pa.array(vector)
     if not isinstance(vector, np.ndarray):
-        return _from_arrow(vector, categorical)
+        if _is_instance(vector, "pandas", "Series"):
+            vector = vector.values if isinstance(vector.dtype, np.dtype) else vector.array
+        if _is_instance(vector, "pandas", "Categorical"):
+            return Factor(vector.codes, _listed(vector.categories))
+        if _is_instance(vector, "pandas.api.extensions", "ExtensionArray"):
+            vector = pa.array(vector)
+        if not isinstance(vector, np.ndarray):
+            return _from_arrow(vector, categorical)
     if vector.dtype.kind == "c":
         raise InputError("Complex data not supported: a split needs an order or categories.")
     if vector.dtype.kind in "iuf" and not categorical:
@@ -99,7 +105,7 @@ def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
 
 def _listed(index: Any) -> list[Any]:
     is_arrow_text = getattr(index.dtype, "storage", None) == "pyarrow"
-    return pa.array(index.array).to_pylist() if is_arrow_text else index.tolist()
+    return index.array.__arrow_array__().to_pylist() if is_arrow_text else index.tolist()
 
 
 def as_reals(column: Reals | Factor, name: str) -> np.ndarray:

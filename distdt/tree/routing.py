@@ -6,16 +6,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import frozen, kernel, subroutine
 from distdt.tree.ragged import Ragged
 from distdt.tree.tree import Tree
 
 UNSEEN = -1  # the code of a category that is not in the schema
 
-# Rows go down together in blocks that stay in the cache, and several at a time within a block:
-# one row's steps wait on each other, but different rows' steps overlap.
-_BLOCK = 1024
-_LANES = 8
+# Rows go down together, a level at a time, in blocks that stay in the cache: one row's steps wait
+# on each other, but different rows' steps overlap.
+_BLOCK = 256
+_COPIED_CELLS = 2**17
 
 # A categorical node finds its child in a table indexed by code, unless that table would be this
 # many times longer than the list of categories that the node saw.
@@ -23,21 +23,24 @@ _SPARSE = 32
 
 _STEP = np.dtype(
     [
-        ("threshold", np.float64),  # NaN at a leaf and at a categorical node
-        ("column", np.int32),  # place in the block
-        ("child", np.int32),  # the first; a leaf is its own child
-        ("fallback", np.int32),  # where a missing real or an unseen category goes
-        ("start", np.int32),  # of a categorical node's part of the lookup table
-        ("length", np.int32),  # of that part: 0 for a real; minus the pair count if sparse
+        ("threshold", np.float64),  # NaN at a categorical node
+        ("columns", np.uint32, 2),  # the feature's place among those used, and in the schema
+        ("start", np.uint32),  # of the node's part of the lookup table
+        ("length", np.int32),  # codes in that part: 0 for a real; minus the pair count if sparse
         ("lowest", np.int32),  # the code at `start`
-    ]
+    ],
+    align=True,
 )
 
 
 class _Router(NamedTuple):
     features: list[int]
     steps: np.ndarray
-    lookup: np.ndarray  # int32 children by code; or for a sparse node its codes, then children
+    # A node's part lists its children, a leaf as ~leaf. A real has left, right and missing. A
+    # categorical has one for each code, or its codes and then their children; then the default.
+    lookup: np.ndarray
+    has_reals: bool
+    has_categories: bool
 
 
 _routers: WeakKeyDictionary[Tree, _Router] = WeakKeyDictionary()
@@ -49,20 +52,33 @@ def used_features(tree: Tree) -> list[int]:
 
 
 def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndarray:
-    """The leaf that each row reaches, as int32.
+    """The leaf that each row reaches.
 
     `columns` holds, for each used feature, reals with NaN for missing, or category codes.
     """
-    features, steps, lookup = _router(tree)
-    leaves = np.empty(n_rows, np.int32)
-    # Python copies a few hundred kB at a time, whatever the columns' types and strides.
-    span = _BLOCK * max(1, 128 // max(len(features), 1))
-    block = np.zeros((max(len(features), 1), min(span, n_rows) + _LANES))
-    for start in range(0, n_rows, span):
-        stop = min(start + span, n_rows)
-        for place, feature in enumerate(features):
-            block[place, : stop - start] = columns[feature][start:stop]
-        _descend(steps, lookup, block, leaves[start:stop])
+    features, *router = _router(tree)
+    leaves = np.zeros(n_rows, np.int64)
+    if features and n_rows:
+        is_small = all(columns[feature].dtype == np.int8 for feature in features)
+        span = min(n_rows, max(_BLOCK, _COPIED_CELLS * (8 if is_small else 1) // len(features)))
+        block = np.empty((len(features), span), np.int8 if is_small else np.float64)
+        cells = frozen(block.ravel())
+        for start in range(0, n_rows, span):
+            part = leaves[start : start + span]
+            for place, feature in enumerate(features):
+                block[place, : len(part)] = columns[feature][start : start + span]
+            _descend(*router, cells, 1, span, 0, part)
+    return leaves
+
+
+def route_matrix(tree: Tree, matrix: np.ndarray) -> np.ndarray:
+    """`route` without a copy, for a contiguous float array with the schema's columns, all real."""
+    features, *router = _router(tree)
+    leaves = np.zeros(len(matrix), np.int64)
+    if features:
+        assert matrix.shape[1] == len(tree.schema)
+        strides = (stride // matrix.itemsize for stride in matrix.strides)
+        _descend(*router, frozen(matrix.ravel("K")), *strides, 1, leaves)
     return leaves
 
 
@@ -77,10 +93,10 @@ def _build_router(tree: Tree) -> _Router:
     features, places = np.unique(tree.feature[inner], return_inverse=True)
     steps = np.zeros(len(tree), _STEP)
     steps["threshold"] = tree.threshold
-    steps["column"][inner] = places
-    steps["child"] = np.where(tree.is_leaf, np.arange(len(tree)), tree.first_child)
-    steps["fallback"] = np.where(tree.is_leaf, np.arange(len(tree)), tree.default_child)
-    steps["fallback"][tree.parent[tree.takes_missing]] = np.flatnonzero(tree.takes_missing)
+    steps["columns"][inner] = np.column_stack((places, tree.feature[inner]))
+    targets = np.where(tree.is_leaf, ~np.arange(len(tree)), np.arange(len(tree))).astype(np.int32)
+    defaults = tree.default_child.copy()
+    defaults[tree.parent[tree.takes_missing]] = np.flatnonzero(tree.takes_missing)
 
     # Pairs of code and child, by node and then by code.
     children = tree.categories.owners
@@ -93,58 +109,72 @@ def _build_router(tree: Tree) -> _Router:
     steps["lowest"][categorical] = lowest
     steps["length"][categorical] = highest - lowest + 1
     is_sparse = steps["length"] > _SPARSE * pairs.lengths
-    sizes = np.where(is_sparse, 2 * pairs.lengths, steps["length"])
-    steps["start"] = np.cumsum(sizes) - sizes
+    reals = np.flatnonzero(~np.isnan(tree.threshold))
+    sizes = np.where(is_sparse, 2 * pairs.lengths, steps["length"]) + ~tree.is_leaf
+    sizes[reals] = 3
+    firsts = steps["start"] = np.cumsum(sizes) - sizes
     steps["length"][is_sparse] = -pairs.lengths[is_sparse]
 
-    lookup = np.repeat(steps["fallback"], sizes)
-    starts, sparse = steps["start"][nodes], is_sparse[nodes]
+    lookup = np.repeat(targets[defaults], sizes)
+    for side in 0, 1:
+        lookup[firsts[reals] + side] = targets[tree.first_child[reals] + side]
+    starts, sparse = firsts[nodes], is_sparse[nodes]
     ranks = np.arange(len(codes)) - pairs.starts[nodes]
     lookup[(starts + ranks)[sparse]] = codes[sparse]
     offsets = np.where(sparse, ranks + pairs.lengths[nodes], codes - steps["lowest"][nodes])
-    lookup[starts + offsets] = children
-    return _Router(features.tolist(), steps, lookup)
+    lookup[starts + offsets] = targets[children]
+    return _Router(features.tolist(), steps, lookup, len(reals) > 0, len(codes) > 0)
 
 
 @kernel
-def _descend(steps: np.ndarray, lookup: np.ndarray, block: np.ndarray, leaves: np.ndarray) -> None:
-    """`block` is (features, rows), with spare columns for idle lanes to read."""
-    at = np.empty(_LANES, np.uint32)
-    for first in range(0, len(leaves), _LANES):
-        for lane in range(_LANES):
-            at[lane] = 0
-        moved = True
-        while moved:
-            moved = False
-            for lane in range(_LANES):
-                node = at[lane]
-                step = steps[node]
-                value = block[np.uint32(step["column"]), np.uint64(first + lane)]
-                if step["length"] != 0:
-                    child = _find_child(step, lookup, value)
-                elif value != value:
-                    child = step["fallback"]
-                else:
-                    child = step["child"] + (value >= step["threshold"])
-                moved |= child != node
-                at[lane] = child
-        for lane in range(min(_LANES, len(leaves) - first)):
-            leaves[first + lane] = at[lane]
+def _descend(
+    steps: np.ndarray,
+    lookup: np.ndarray,
+    has_reals: bool,
+    has_categories: bool,
+    cells: np.ndarray,
+    row_stride: int,
+    column_stride: int,
+    numbering: int,
+    leaves: np.ndarray,
+) -> None:
+    """`numbering` chooses between a step's `columns`. No jump here depends on a row's values."""
+    rows, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.int32)
+    for first in range(0, len(leaves), _BLOCK):
+        n_moving = min(_BLOCK, len(leaves) - first)
+        for place in range(n_moving):
+            rows[place], nodes[place] = first + place, 0
+        while n_moving:
+            for place in range(n_moving):
+                row, step = rows[place], steps[np.uint32(nodes[place])]
+                column = np.uint64(step["columns"][np.uint64(numbering)])
+                value = cells[row * np.uint64(row_stride) + column * np.uint64(column_stride)]
+                offset = np.uint64(0)
+                if has_reals:
+                    offset = np.uint64(value >= step["threshold"]) + np.uint64(2 * (value != value))
+                if has_categories:
+                    offset += _category_offset(step, lookup, value)
+                nodes[place] = lookup[step["start"] + offset]
+            # A loop of its own, or each load above would wait to learn where the last store went.
+            n_left = np.uint64(0)
+            for place in range(n_moving):
+                row, child = rows[place], nodes[place]
+                leaves[row], rows[n_left], nodes[n_left] = ~child, row, child
+                n_left += np.uint64(child >= 0)
+            n_moving = np.int64(n_left)
 
 
 @subroutine(inline=True)
-def _find_child(step: np.void, lookup: np.ndarray, value: float) -> int:
-    code, start, length = np.int64(value), step["start"], step["length"]
-    if length > 0:
-        place = np.uint64(code - step["lowest"])
-        return lookup[np.uint64(start) + place] if place < np.uint64(length) else step["fallback"]
-    low, high = start, start - length
+def _category_offset(step: np.void, lookup: np.ndarray, value: float) -> np.uint64:
+    """0 for a real."""
+    code, length = np.int64(value if abs(value) < 2**31 else 0), np.int64(step["length"])
+    if length >= 0:
+        return min(np.uint64(code - step["lowest"]), np.uint64(length))
+    low, high = 0, -length
     while low < high:
         middle = (low + high) >> 1
-        if lookup[middle] == code:
-            return lookup[middle - length]
-        if lookup[middle] < code:
-            low = middle + 1
-        else:
-            high = middle
-    return step["fallback"]
+        found = lookup[step["start"] + middle]
+        if found == code:
+            return np.uint64(middle - length)
+        low, high = (middle + 1, high) if found < code else (low, middle)
+    return np.uint64(-2 * length)

@@ -33,6 +33,17 @@ def test_routing_follows_the_documented_rule(branching):
         assert model.apply(reference.frame_of(fresh)).tolist() == expected
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_an_array_routes_alike_in_any_layout(dtype):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((700, 5)) < 0.1, np.nan, rng.normal(size=(700, 5))).astype(dtype)
+    model = TreeClassifier().fit(X[:300], rng.integers(0, 3, 300))
+    rows = [{f"x{n}": None if v != v else v for n, v in enumerate(row)} for row in X.tolist()]
+    expected = [reference.walk(model.tree_, row) for row in rows]
+    for same in X, np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2], pd.DataFrame(X):
+        assert model.apply(same).tolist() == expected
+
+
 def test_routing_at_nodes_that_saw_few_of_many_categories():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(
