@@ -1,7 +1,7 @@
 """The names of a run's files, and tables and trees as the bytes of those files."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -14,6 +14,10 @@ from distdt.tree.table import from_table, to_table
 
 # A wider schema gets a file of its own: Parquet metadata is parsed whole, and is not compressed.
 MAX_EMBEDDED_COLUMNS = 10_000
+
+# Columns of a tree's table that follow from the rest.
+_FOR_OTHER_READERS = ("node", "depth", "feature", "categories", "label", "default_child")
+_BYTES_WORTH_THREADS = 2**18
 
 _SUFFIX = ".parquet"
 _TREES = "trees/"
@@ -45,12 +49,21 @@ def table_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     # A dictionary pays for repeated text, and only costs time on node numbers and scores.
     text = [field.name for field in table.schema if pa.types.is_string(field.type)]
-    pq.write_table(table, sink, compression="zstd", use_dictionary=text, write_page_checksum=True)
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=text,
+        write_statistics=False,
+        write_page_checksum=True,
+    )
     return bytes(sink.getvalue())
 
 
-def table_from_bytes(content: bytes) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(content)).read()
+def table_from_bytes(content: bytes, without: Collection[str] = ()) -> pa.Table:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    columns = [name for name in file.schema_arrow.names if name not in without] if without else None
+    return file.read(columns, use_threads=len(content) > _BYTES_WORTH_THREADS)
 
 
 def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -74,4 +87,4 @@ def tree_from_files(read: Callable[[str], bytes | None], name: str | None = None
     nodes, columns = read(tree_file(name)), read(schema_file(name))
     assert nodes is not None
     schema = None if columns is None else Schema.from_table(table_from_bytes(columns))
-    return from_table(table_from_bytes(nodes), schema)
+    return from_table(table_from_bytes(nodes, _FOR_OTHER_READERS), schema)

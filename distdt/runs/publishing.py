@@ -11,14 +11,13 @@ No store renames several files at once, so the swap keeps an undo log:
 and precedes the next in case the writer was killed.
 """
 
-import json
 import posixpath
 
 from distdt.errors import InputError
 from distdt.runs.folder import WORK, Folder
 from distdt.runs.manifest import MANIFEST, Manifest, is_valid_name
 
-_JOURNAL = f"{WORK}/journal.json"
+_JOURNAL = f"{WORK}/journal"
 _STAGED = f"{WORK}/staged"
 _SET_ASIDE = f"{WORK}/replaced"
 
@@ -43,7 +42,7 @@ def check_not_foreign(folder: Folder, name: str, earlier: Manifest | None) -> No
 def publish(folder: Folder, run: Manifest, earlier: Manifest | None) -> None:
     folder.for_each(lambda name: check_not_foreign(folder, name, earlier), run.files)
     earlier_names = [] if earlier is None else list(earlier.files)
-    folder.replace(_JOURNAL, json.dumps([*run.files, *earlier_names]).encode())
+    folder.replace(_JOURNAL, "\0".join([*run.files, *earlier_names]).encode())
     if earlier is not None:
         folder.for_each(
             lambda name: _move_if_present(folder, name, set_aside(earlier.id, name)), earlier_names
@@ -57,7 +56,7 @@ def restore(folder: Folder) -> Manifest | None:
     run = Manifest.read(folder)
     journal = folder.read(_JOURNAL)
     if journal is not None:
-        touched = set(filter(is_valid_name, json.loads(journal)))
+        touched = set(filter(is_valid_name, journal.decode(errors="replace").split("\0")))
         folder.for_each(folder.remove, touched.difference(() if run is None else run.files))
         if run is not None and folder.exists(f"{_SET_ASIDE}/{run.id}"):
             folder.for_each(

@@ -22,6 +22,7 @@ class Run:
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
         self._folder = folder
         self._manifest = manifest
+        self._last_tree: dict[str | None, Tree] = {}
         self.location = str(folder)
         self.kind = manifest.kind
         self.options = manifest.options
@@ -44,9 +45,10 @@ class Run:
             name = self.tree_names[0]
         if not self.has(files.tree_file(name)):
             raise self._no_such_tree(name)
-        return files.tree_from_files(
-            lambda file: self.bytes(file) if self.has(file) else None, name
-        )
+        if name not in self._last_tree:
+            tree = files.tree_from_files(lambda it: self.bytes(it) if self.has(it) else None, name)
+            self._last_tree = {name: tree}
+        return self._last_tree[name]
 
     def table(self, name: str) -> pa.Table:
         return files.table_from_bytes(self.bytes(files.table_file(name)))
