@@ -22,7 +22,8 @@ from distdt.errors import InputError
 from distdt.hardness.functions import Function
 from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
 from distdt.identification.greedy import grow_greedy
-from distdt.identification.identifying import Progress, check_method, engine_from, improve_by
+from distdt.identification.identifying import check_method, engine_from
+from distdt.identification.improving import Progress, improve
 from distdt.identification.plan import LEAF, Plan
 from distdt.identification.problem import Labelling, Problem
 from distdt.identification.search import Deadline, Effort, search
@@ -95,7 +96,7 @@ def smallest_consistent(
     with engine_from(engine, workers, address) as opened:
         plan = grow_greedy(problem, opened)
         if method != "greedy":
-            plan = improve_by(method, problem, plan, opened, deadline, progress)
+            plan, _ = improve(problem, plan, method, opened, deadline, progress)
 
     tree = _tree(Function.constant(schema, pa.array(classes)), plan, plan.test, label, plan.size)
     return _result(tree, plan, "ConDT", objective, method, start)
@@ -125,7 +126,7 @@ def smallest_equivalent(
     plan = search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline).plan or plan
     if method != "greedy":
         with engine_from(engine, workers, address) as opened:
-            plan = improve_by(method, problem, plan, opened, deadline, progress)
+            plan, _ = improve(problem, plan, method, opened, deadline, progress)
     tests = np.append(variables, LEAF)[plan.test]
     smaller = _tree(function, plan, tests, label, np.ones(len(plan), np.int32))
     return _result(smaller, plan, "MinDT", objective, method, start)

@@ -32,12 +32,17 @@ def lower_bound(problem: Problem, plan: Plan) -> float:
         ones = count_packed(cells) if isinstance(cells, Packed) else np.bincount(cells.rows.values)
         minority = int(np.minimum(ones, len(cells) - ones).max())
         bounds.append(cheapest[0] * weights.min() * least_total_depth(n_leaves, minority))
-    if not cells.has_unknown:
-        if not is_uniform(costs) and len(cells) * cells.n_tests <= _LAYERED_CELLS:
-            bounds.append(search(problem, Effort(), incumbent=0.0, has_groups=True).bound)
-        if (costs == np.rint(costs)).all() and (weights == np.rint(weights)).all():
-            return float(np.ceil(max(bounds) * (1 - TOLERANCE)))
-    return float(max(bounds))
+    if not (cells.has_unknown or is_uniform(costs)) and len(cells) * len(costs) <= _LAYERED_CELLS:
+        bounds.append(search(problem, Effort(len(cells)), incumbent=0.0, has_groups=True).bound)
+    return rounded_up(problem, max(bounds))
+
+
+def rounded_up(problem: Problem, bound: float) -> float:
+    """To a whole number, if every tree's cost is one."""
+    numbers = problem.test_costs, problem.item_weights
+    if problem.cells.has_unknown or any((array != np.rint(array)).any() for array in numbers):
+        return float(bound)
+    return float(np.ceil(bound * (1 - TOLERANCE)))
 
 
 def least_total_depth(n_items: int, minority: int) -> float:

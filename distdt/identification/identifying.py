@@ -1,9 +1,8 @@
 """From a table to a key."""
 
-import logging
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
@@ -13,17 +12,15 @@ import numpy as np
 
 from distdt.engine import SERIAL, Engine, open_engine
 from distdt.errors import InputError
-from distdt.identification.certificate import lower_bound
+from distdt.identification.certificate import lower_bound, rounded_up
 from distdt.identification.greedy import grow_greedy
-from distdt.identification.improving import MAX_SEARCHED_CELLS, improve, largest_searched
+from distdt.identification.improving import Progress, improve
 from distdt.identification.instance import Instance, instance_of
 from distdt.identification.key import METHODS, Key
 from distdt.identification.plan import Plan
 from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Deadline
 from distdt.identification.storing import read_instance
-
-Progress = Callable[[float], None]
 
 
 def identify(
@@ -83,7 +80,8 @@ def find_key(
     plan = grow_greedy(problem, engine)
     bound = lower_bound(problem, plan)
     if method != "greedy" and _price(problem, plan)[0] > bound * (1 + TOLERANCE):
-        plan = improve_by(method, problem, plan, engine, deadline, progress)
+        plan, searched = improve(problem, plan, method, engine, deadline, progress)
+        bound = max(bound, rounded_up(problem, searched))
     return key_of(instance, plan, method, bound, start)
 
 
@@ -97,25 +95,6 @@ def key_of(
         plan, bound = replace(plan, proven=np.ones(len(plan), bool)), cost
     tree = plan.to_tree(instance.schema, instance.items)
     return Key(instance, tree, method, cost, bound, worst_cost, time.perf_counter() - start)
-
-
-def improve_by(
-    method: str,
-    problem: Problem,
-    plan: Plan,
-    engine: Engine,
-    deadline: Deadline,
-    progress: Progress | None,
-) -> Plan:
-    if (largest := largest_searched(problem.cells)) < len(problem.cells):
-        logging.getLogger(__name__).info(
-            f"The search holds {MAX_SEARCHED_CELLS:,} cells, so it takes only the subtrees of up "
-            f"to {largest:,} rows."
-        )
-    exactly = method == "optimal"
-    return improve(
-        problem, plan, exactly=exactly, engine=engine, deadline=deadline, progress=progress
-    )
 
 
 def _price(problem: Problem, plan: Plan) -> tuple[float, float]:

@@ -37,6 +37,12 @@ def least_questions(balanced: np.ndarray, size: int, minority: int) -> float:
 
 
 @subroutine(inline=True)
+def questions_after(balanced: np.ndarray, size: int, side: int, minority: int) -> float:
+    """The least questions that remain once `side` of the items are parted from the rest."""
+    return balanced[side] + least_questions(balanced, size - side, minority)
+
+
+@subroutine(inline=True)
 def least_nodes_cost(rules: Rules, n_nodes: int, depth: int) -> float:
     """The least that a labelled subtree with so many inner nodes costs at this depth."""
     price = rules.node_price + rules.depth_price * depth
@@ -48,56 +54,71 @@ def part_bound(
     space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void, minority: int
 ) -> float:
     """For an unlabelled part of two items or more."""
-    start, size = part["start"], part["size"]
     if not rules.is_separable:
         return 0.0
-    weights, spreads = scratch.sums[0], scratch.sums[1]
     if rules.is_weighted:
-        weights[0] = spreads[0] = 0.0
-        for place in range(size):
-            item = entries.items[start + place]
-            weight, spread = space.weights[item], space.spreads[item]
-            if rules.has_unknown and entries.shares[start + place] < 1:
-                weight *= entries.shares[start + place]
-                spread = weight * np.log2(weight)
-            weights[place + 1], spreads[place + 1] = (
-                weights[place] + weight,
-                spreads[place] + spread,
-            )
-    if not rules.is_layered:
-        return rules.least_cost * _questions(space, rules, scratch, 0, size, minority)
-
-    # Items that agree on every test cheaper than c can be parted only by tests that cost c or
-    # more. So slice the costs into layers: each is paid for all the questions that its runs of
-    # agreeing items need. Gaps 1 3 3 1 give 1 x (all five items) + 2 x (the middle three).
-    levels, firsts = scratch.sums[2], scratch.runs
-    levels[0], top, total = 0.0, 0, 0.0
-    for place in range(1, size + 1):
-        gap = entries.gaps[start + place] if place < size else 0.0
-        first = place - 1
-        while levels[top] > gap:
-            first = firsts[top]
-            layer = levels[top] - max(gap, levels[top - 1])
-            total += layer * _questions(space, rules, scratch, first, place, minority)
-            top -= 1
-        if levels[top] < gap:
-            top += 1
-            levels[top], firsts[top] = gap, first
+        sum_weights(space, rules, entries, scratch, part)
+    total = 0.0
+    for run in scratch.runs[: find_runs(rules, entries, scratch.runs, part)]:
+        total += run["layer"] * run_questions(space, rules, scratch, run, minority)
     return total
 
 
 @subroutine(inline=True)
-def _questions(
-    space: Space, rules: Rules, scratch: Scratch, first: int, end: int, minority: int
+def find_runs(rules: Rules, entries: Entries, runs: np.ndarray, part: np.void) -> int:
+    """List the part's runs of agreeing items, the whole part last, and return their number.
+
+    Items that agree on every test cheaper than c can be parted only by tests that cost c or more.
+    So slice the costs into layers: each is paid for all the questions that its runs need. The gaps
+    1 3 3 1 give a layer of 1 for all five items, and one of 2 for the middle three.
+    """
+    start, size = part["start"], part["size"]
+    if not rules.is_layered:
+        runs[0]["first"], runs[0]["end"], runs[0]["layer"] = 0, size, rules.least_cost
+        return 1
+    runs[0]["level"], top, n_runs = -1.0, 0, 0
+    for place in range(1, size + 1):
+        gap = entries.gaps[start + place] if place < size else -1.0
+        first = place - 1
+        while runs[top]["level"] > gap:
+            first, run = runs[top]["opened"], runs[n_runs]
+            run["first"], run["end"] = first, place
+            run["layer"] = runs[top]["level"] - max(gap, runs[top - 1]["level"], 0.0)
+            top, n_runs = top - 1, n_runs + 1
+        if runs[top]["level"] < gap:
+            top += 1
+            runs[top]["level"], runs[top]["opened"] = gap, first
+    return n_runs
+
+
+@subroutine(inline=True)
+def sum_weights(
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void
+) -> None:
+    """Running sums of w and of w log2 w, for `run_questions`."""
+    weights, spreads, start = scratch.sums[0], scratch.sums[1], part["start"]
+    weights[0] = spreads[0] = 0.0
+    for place in range(part["size"]):
+        item = entries.items[start + place]
+        weight, spread = space.weights[item], space.spreads[item]
+        if rules.has_unknown and entries.shares[start + place] < 1:
+            weight *= entries.shares[start + place]
+            spread = weight * np.log2(weight)
+        weights[place + 1], spreads[place + 1] = weights[place] + weight, spreads[place] + spread
+
+
+@subroutine(inline=True)
+def run_questions(
+    space: Space, rules: Rules, scratch: Scratch, run: np.void, minority: int
 ) -> float:
-    """The least weighted number of questions for a run of two items or more."""
-    size = end - first
-    evenly = rules.least_weight * least_questions(space.balanced, size, minority)
+    """The least weighted number of questions that tell a run's items apart."""
+    first, end = run["first"], run["end"]
+    evenly = rules.least_weight * least_questions(space.balanced, end - first, minority)
     if not rules.is_weighted:
         return evenly
     weight = scratch.sums[0, end] - scratch.sums[0, first]
     entropy = weight * np.log2(weight) - (scratch.sums[1, end] - scratch.sums[1, first])
     # Weight above the least still faces one question. A NaN entropy, of no weight, loses.
-    bound = evenly + weight - size * rules.least_weight
+    bound = evenly + weight - (end - first) * rules.least_weight
     by_entropy = entropy / np.log2(rules.most_outcomes)
     return by_entropy if by_entropy > bound else bound

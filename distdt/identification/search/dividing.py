@@ -6,7 +6,7 @@ from distdt.compiled import subroutine
 from distdt.identification.cells import UNKNOWN
 from distdt.identification.plan import OTHER
 from distdt.identification.search.bounds import least_nodes_cost, part_bound
-from distdt.identification.search.layout import Rules, Space, State
+from distdt.identification.search.layout import Entries, Rules, Space, State
 
 
 @subroutine(inline=True)
@@ -90,11 +90,11 @@ def _divide_coded(space: Space, rules: Rules, state: State, frame: np.void) -> N
 
 
 @subroutine(inline=True)
-def describe(
-    space: Space, rules: Rules, state: State, part: np.void, depth: int, minority: int
+def _weigh_and_hash(
+    space: Space, rules: Rules, entries: Entries, part: np.void, depth: int
 ) -> None:
-    """Give a new part its weight, its hash and a first bound."""
-    entries, start, size = state.entries, part["start"], part["size"]
+    """Give a part its weight and its hash."""
+    start, size = part["start"], part["size"]
     weight, key, check = 0.0, np.uint64(0), np.uint64(0)
     if rules.has_unknown:
         for place in range(start, start + size):
@@ -111,6 +111,14 @@ def describe(
         key += space.tags[-1, 0] * np.uint64(depth)
     part["weight"], part["key"], part["check"] = weight, key, check
 
+
+@subroutine(inline=True)
+def describe(
+    space: Space, rules: Rules, state: State, part: np.void, depth: int, minority: int
+) -> None:
+    """Give a new part its weight, its hash and a first bound."""
+    entries, start, size = state.entries, part["start"], part["size"]
+    _weigh_and_hash(space, rules, entries, part, depth)
     if rules.is_labelled:
         changes = 0
         for place in range(start + 1, start + size):
@@ -121,5 +129,6 @@ def describe(
     else:
         part["bound"] = part_bound(space, rules, entries, state.scratch, part, minority)
         # The bound is exact for two items, and for three if all else is equal.
-        is_even = rules.is_plain and not rules.is_weighted and not rules.is_layered
-        part["is_solved"] = size <= 2 + is_even and rules.is_separable and not rules.has_unknown
+        part["is_solved"] = (
+            size <= 2 + rules.is_even and rules.is_separable and not rules.has_unknown
+        )

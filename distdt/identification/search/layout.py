@@ -28,6 +28,16 @@ PART = np.dtype(
 
 CANDIDATE = np.dtype([("score", np.float64), ("bound", np.float64), ("test", np.int64)])
 
+RUN = np.dtype(
+    [
+        ("first", np.int64),  # places in a part
+        ("end", np.int64),
+        ("layer", np.float64),  # what each question that parts its items is sure to cost
+        ("level", np.float64),  # with `opened`, a stack for finding them
+        ("opened", np.int64),
+    ]
+)
+
 FRAME = np.dtype(
     [
         ("part", np.int64),
@@ -73,6 +83,7 @@ class Rules(NamedTuple):
     is_plain: bool
     has_unknown: bool
     is_weighted: bool  # weights differ, at least once unknown cells have shared them out
+    is_even: bool  # plain, unlabelled, and with equal costs and equal weights
     is_labelled: bool
     is_layered: bool  # costs differ, and the entries carry gaps
     is_separable: bool  # every leaf of every tree has one item
@@ -123,7 +134,7 @@ class Scratch(NamedTuple):
     bounds: np.ndarray  # float64 for each test
     tallies: np.ndarray  # (4, tests or outcomes + 1) int32
     sums: np.ndarray  # (3, items + 1, tests or outcomes + 1) float64
-    runs: np.ndarray  # int64 for each item
+    runs: np.ndarray  # RUN for each item
 
 
 class State(NamedTuple):

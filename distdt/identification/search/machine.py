@@ -17,7 +17,7 @@ import numpy as np
 
 from distdt.compiled import kernel, subroutine
 from distdt.identification.plan import LEAF, OPEN
-from distdt.identification.search.bounds import least_nodes_cost, part_bound
+from distdt.identification.search.bounds import least_nodes_cost, questions_after
 from distdt.identification.search.dividing import describe, divide
 from distdt.identification.search.layout import (
     CHOOSING,
@@ -31,8 +31,10 @@ from distdt.identification.search.layout import (
 )
 from distdt.identification.search.memo import recall, remember
 from distdt.identification.search.scoring import (
+    bound_plain,
     count_ones,
     largest_minority,
+    least_even_questions,
     score_coded,
     score_labelled,
     score_plain,
@@ -43,6 +45,7 @@ DONE, PAUSED = -1, 0
 STACKS = ("entries", "parts", "candidates", "frames", "nodes", "leaf_items")
 
 _NO_TEST = -3
+_TIGHT_SIZE = 24  # an even part this small nearly meets its bound, so solving it can wait
 
 
 @kernel(allocates=False)
@@ -59,7 +62,7 @@ def advance(space: Space, rules: Rules, effort: Effort, state: State, until_work
                 return short
             _expand(space, rules, effort, state, depth)
         elif frame["stage"] == CHOOSING:
-            if _take_candidate(effort, state, depth):
+            if _take_candidate(space, rules, effort, state, depth):
                 frame["stage"] = TRYING
             else:
                 _conclude(space, rules, state, depth)
@@ -134,16 +137,19 @@ def _expand(space: Space, rules: Rules, effort: Effort, state: State, depth: int
     if rules.is_plain:
         _count(space, state, depth)
         frame["minority"] = largest_minority(state.ones[depth], size)
+    if rules.is_even:
+        _list_even_candidates(space, rules, state, depth, is_exact)
+        return
     if rules.is_labelled:
         score_labelled(space, rules, state.entries, scratch, part, depth)
     elif rules.is_plain:
-        minority = max(frame["minority"], 1)
-        bound = part_bound(space, rules, state.entries, scratch, part, minority)
-        part["bound"] = max(part["bound"], bound)
+        if frame["width"] > 1:
+            bound = bound_plain(space, rules, state.entries, scratch, part, state.ones[depth])
+            part["bound"] = max(part["bound"], bound)
+            registers["work"] += n_tests * size // 2
         if part["bound"] >= frame["budget"]:
-            frame["floor"] = part["bound"]
             return
-        score_plain(space, rules, state.entries, scratch, part, state.ones[depth], minority)
+        score_plain(space, rules, state.entries, scratch, part, state.ones[depth])
     else:
         score_coded(space, rules, state.entries, scratch, part)
     if rules.has_unknown:
@@ -170,31 +176,74 @@ def _count(space: Space, state: State, depth: int) -> None:
 
 
 @subroutine(inline=True)
-def _list_candidates(state: State, frame: np.void, n_tests: int, is_exact: bool) -> None:
-    scores, bounds = state.scratch.scores, state.scratch.bounds
-    # A limited width must take the same tests under any budget.
-    budget = frame["budget"] if is_exact else np.inf
-    end, floor, best = frame["candidates_start"], np.inf, 0
-    for test in range(n_tests):
-        if scores[test] > scores[best]:
-            best = test
-        if bounds[test] < budget and scores[test] > -np.inf:
-            candidate = state.candidates[end]
-            candidate["score"], candidate["bound"] = scores[test], bounds[test]
-            candidate["test"] = test
-            end += 1
-        elif bounds[test] < floor and scores[test] > -np.inf:
-            floor = bounds[test]
-    if scores[best] == -np.inf:
+def _list_even_candidates(
+    space: Space, rules: Rules, state: State, depth: int, is_exact: bool
+) -> None:
+    """With all else equal, a test's smaller side is its score and decides its bound."""
+    frame, ones = state.frames[depth], state.ones[depth]
+    part, minority = state.parts[frame["part"]], frame["minority"]
+    size, unit = part["size"], rules.least_cost * rules.least_weight
+    if minority == 0:
         frame["best_test"], frame["best_cost"] = LEAF, 0.0
-    elif frame["writes"] and frame["width"] == 1 and not is_exact:
-        frame["best_test"] = best
-    else:
-        frame["candidates_end"], frame["floor"] = end, floor
+        return
+    least_side = 1 if frame["width"] > 1 else minority
+    if rules.is_separable:
+        part["bound"] = max(part["bound"], unit * least_even_questions(space.balanced, ones, size))
+        if part["bound"] >= frame["budget"]:
+            return
+        for side in range(minority - 1, least_side - 1, -1):
+            bound = unit * (size + questions_after(space.balanced, size, side, minority))
+            if bound >= frame["budget"]:
+                frame["floor"], least_side = bound, side + 1
+                break
+    end = frame["candidates_start"]
+    for test in range(len(ones)):
+        side = min(ones[test], size - ones[test])
+        candidate = state.candidates[np.uint64(end)]
+        candidate["score"], candidate["bound"], candidate["test"] = side, 0.0, test
+        end += side >= least_side
+        if frame["width"] == 1 and side == minority:
+            break
+    _keep_candidates(state, frame, end, is_exact)
 
 
 @subroutine(inline=True)
-def _take_candidate(effort: Effort, state: State, depth: int) -> bool:
+def _list_candidates(state: State, frame: np.void, n_tests: int, is_exact: bool) -> None:
+    scores, bounds, end = state.scratch.scores, state.scratch.bounds, frame["candidates_start"]
+    best = 0
+    for test in range(n_tests):
+        if scores[test] > scores[best]:
+            best = test
+    if scores[best] == -np.inf:
+        frame["best_test"], frame["best_cost"] = LEAF, 0.0
+        return
+    if frame["width"] == 1:
+        candidate = state.candidates[end]
+        candidate["score"], candidate["bound"], candidate["test"] = scores[best], 0.0, best
+        end += 1
+    else:
+        # A limited width must take the same tests under any budget.
+        budget, floor = frame["budget"] if is_exact else np.inf, np.inf
+        for test in range(n_tests):
+            bound = bounds[test] if scores[test] > -np.inf else np.inf
+            candidate = state.candidates[np.uint64(end)]
+            candidate["score"], candidate["bound"], candidate["test"] = scores[test], bound, test
+            end += bound < budget
+            floor = min(floor, np.inf if bound < budget else bound)
+        frame["floor"] = floor
+    _keep_candidates(state, frame, end, is_exact)
+
+
+@subroutine(inline=True)
+def _keep_candidates(state: State, frame: np.void, end: int, is_exact: bool) -> None:
+    if frame["writes"] and frame["width"] == 1 and not is_exact:  # it needs no trial
+        frame["best_test"] = state.candidates[frame["candidates_start"]]["test"]
+    else:
+        frame["candidates_end"] = end
+
+
+@subroutine(inline=True)
+def _take_candidate(space: Space, rules: Rules, effort: Effort, state: State, depth: int) -> bool:
     """Make the best candidate that could beat the budget the current one, if there is any."""
     frame, candidates = state.frames[depth], state.candidates
     start, known = frame["candidates_start"], state.parts[frame["part"]]["bound"]
@@ -213,11 +262,33 @@ def _take_candidate(effort: Effort, state: State, depth: int) -> bool:
         last = candidates[frame["candidates_end"]]
         best["score"], best["bound"], best["test"] = last["score"], last["bound"], last["test"]
         frame["rank"] += 1
-        if bound >= frame["budget"]:
-            frame["floor"] = min(frame["floor"], bound)
-        elif depth > 0 or (frame["rank"] - 1) % effort.turns == effort.turn:
+        if depth == 0 and (frame["rank"] - 1) % effort.turns != effort.turn:
+            continue
+        if rules.is_even and rules.is_separable and frame["rank"] > 1:
+            bound = _probe(space, rules, state, depth)
+        if bound < frame["budget"]:
             return True
+        frame["floor"] = min(frame["floor"], bound)
     return False
+
+
+@subroutine(inline=True)
+def _probe(space: Space, rules: Rules, state: State, depth: int) -> float:
+    """Bound the current candidate by its children's own counts. Most go no further."""
+    frame, items, ones = state.frames[depth], state.entries.items, state.ones[depth + 1]
+    part, test, above = state.parts[frame["part"]], np.uint32(frame["test"]), state.ones[depth]
+    size, start = part["size"], frame["entries_start"]
+    end, rarer = start, 2 * above[test] <= size
+    for item in items[part["start"] : part["start"] + size]:
+        items[np.uint64(end)] = item
+        end += space.codes[np.uint32(item), test] == rarer
+    count_ones(space.codes, items[start:end], ones)
+    questions = size + least_even_questions(space.balanced, ones, end - start)
+    for other in range(len(ones)):
+        ones[other] = above[other] - ones[other]
+    questions += least_even_questions(space.balanced, ones, size - (end - start))
+    state.registers[0]["work"] += 50 + size + len(ones) * (end - start + 32) // 32
+    return rules.least_cost * rules.least_weight * questions
 
 
 @subroutine(inline=True)
@@ -238,7 +309,7 @@ def _open_children(space: Space, rules: Rules, effort: Effort, state: State, dep
 
 @subroutine(inline=True)
 def _try(rules: Rules, state: State, depth: int) -> None:
-    """Drop the current candidate, accept it, or start on its smallest unsolved child."""
+    """Drop the current candidate, accept it, or start on a child, as a rule the smallest."""
     frame, parts = state.frames[depth], state.parts
     total, chosen = frame["price"], -1
     for index in range(frame["children_start"], frame["children_end"]):
@@ -246,6 +317,9 @@ def _try(rules: Rules, state: State, depth: int) -> None:
         total += child["bound"]
         if not child["is_solved"] and (chosen < 0 or child["size"] < parts[chosen]["size"]):
             chosen = index
+    if rules.is_even and chosen >= 0 and parts[chosen]["size"] <= _TIGHT_SIZE:
+        sibling = 2 * frame["children_start"] + 1 - chosen
+        chosen = chosen if parts[sibling]["is_solved"] else sibling
     if total >= frame["budget"]:
         frame["stage"], frame["floor"] = CHOOSING, min(frame["floor"], total)
     elif chosen < 0:

@@ -44,6 +44,7 @@ def prepare(
 
     most_outcomes = max(2, int(n_outcomes.max()))
     sizes = np.arange(len(codes) + 1)
+    is_plain, is_labelled = most_outcomes == 2 and not has_unknown, problem.labelling is not None
     arrays = Space(
         codes=codes,
         costs=costs,
@@ -58,10 +59,15 @@ def prepare(
         x_log_x=sizes * np.log2(sizes.clip(1)),
     )
     rules = Rules(
-        is_plain=most_outcomes == 2 and not has_unknown,
+        is_plain=is_plain,
         has_unknown=has_unknown,
         is_weighted=has_unknown or not is_uniform(weights),
-        is_labelled=problem.labelling is not None,
+        is_even=is_plain
+        and not is_labelled
+        and is_uniform(costs)
+        and is_uniform(weights)
+        and bool(costs[0]),
+        is_labelled=is_labelled,
         is_layered=is_layered,
         is_separable=has_groups is False,
         most_outcomes=most_outcomes,

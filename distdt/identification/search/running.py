@@ -31,6 +31,11 @@ class Deadline:
     def after(cls, seconds: float | None) -> "Deadline":
         return cls() if seconds is None else cls(time.time() + seconds)
 
+    def shortened(self, fraction: float) -> "Deadline":
+        """Earlier by this fraction of the time that is left."""
+        now = time.time()
+        return Deadline(now + (1 - fraction) * (self.at - now))
+
     @property
     def has_passed(self) -> bool:
         return time.time() >= self.at
@@ -41,7 +46,7 @@ class Found(NamedTuple):
     cost: float  # at most
     rank: int  # of the root's test in greedy order, which breaks ties between turns
     is_complete: bool  # it tried all that the effort allows
-    bound: float  # of the root, without searching
+    bound: float  # no tree costs less; of those in this turn, after an exact search
 
 
 def search(
@@ -80,7 +85,10 @@ def search(
         held = slice(registers["leaf_items"])
         items, shares = state.leaf_items[held], state.leaf_shares[held]
         plan = Plan(test, outcome, depth, size, test == LEAF, items, shares)
-    return Found(plan, root["best_cost"], root["best_rank"], is_complete, state.parts[0]["bound"])
+    bound = state.parts[0]["bound"]
+    if is_complete and len(space.codes) <= effort.exact_size:
+        bound = max(bound, root["floor"] if plan is None else root["best_cost"])
+    return Found(plan, root["best_cost"], root["best_rank"], is_complete, float(bound))
 
 
 def _start(space: Space, rules: Rules, gaps: np.ndarray, budget: float) -> State:
@@ -100,7 +108,7 @@ def _start(space: Space, rules: Rules, gaps: np.ndarray, budget: float) -> State
             bounds=np.empty(n_tests),
             tallies=np.empty((4, longest), np.int32),
             sums=np.empty((3, longest)),
-            runs=np.empty(n_items + 1, np.int64),
+            runs=np.empty(n_items + 1, layout.RUN),
         ),
         nodes=np.empty((2 * n_items, 4), np.int32),
         leaf_items=np.empty(2 * n_members, np.int32),

@@ -9,7 +9,13 @@ import numpy as np
 
 from distdt.compiled import subroutine
 from distdt.identification.cells import UNKNOWN
-from distdt.identification.search.bounds import least_nodes_cost, least_questions
+from distdt.identification.search.bounds import (
+    find_runs,
+    least_nodes_cost,
+    questions_after,
+    run_questions,
+    sum_weights,
+)
 from distdt.identification.search.layout import Entries, Rules, Scratch, Space
 
 
@@ -37,26 +43,60 @@ def largest_minority(ones: np.ndarray, size: int) -> int:
     return most
 
 
+@subroutine
+def least_even_questions(balanced: np.ndarray, ones: np.ndarray, size: int) -> float:
+    """Like L_s, but each test peels off items only once, and no more than its own minority."""
+    side, total, n_used, n_able = largest_minority(ones, size), 0.0, 0, 0
+    left, is_counted = size, False
+    while 0 < 2 * side < left:
+        if n_used < n_able:
+            total, left, n_used = total + left + balanced[side], left - side, n_used + 1
+            continue
+        side, is_counted = side - is_counted, True
+        low, high, n_able = np.int32(side), np.int32(size - side), 0
+        for test in range(len(ones)):
+            n_able += (ones[test] >= low) & (ones[test] <= high)
+    return total + balanced[left]
+
+
+@subroutine(inline=True)
+def bound_plain(
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void, ones: np.ndarray
+) -> float:
+    """Bound each test by the runs as it would cut them, and return the part's own bound.
+
+    Each run has its own largest minority, which makes this sharper than `part_bound`.
+    """
+    bounds, below, start = scratch.bounds, scratch.sums[2], part["start"]
+    for test in range(len(ones)):
+        bounds[test] = space.costs[test] * part["weight"]
+    if not rules.is_separable:
+        return 0.0
+    if rules.is_weighted:
+        sum_weights(space, rules, entries, scratch, part)
+    total = 0.0
+    for run in scratch.runs[: find_runs(rules, entries, scratch.runs, part)]:
+        size, counts = run["end"] - run["first"], ones
+        if size < part["size"]:
+            counts = scratch.tallies[0, : len(ones)]
+            count_ones(
+                space.codes, entries.items[start + run["first"] : start + run["end"]], counts
+            )
+        minority = largest_minority(counts, size)
+        total += run["layer"] * run_questions(space, rules, scratch, run, minority)
+        for side in range(minority + 1):
+            questions = questions_after(space.balanced, size, side, minority)
+            below[side] = below[size - side] = run["layer"] * rules.least_weight * questions
+        for test in range(len(ones)):
+            bounds[test] += below[np.uint32(counts[test])]
+    return total
+
+
 @subroutine(inline=True)
 def score_plain(
-    space: Space,
-    rules: Rules,
-    entries: Entries,
-    scratch: Scratch,
-    part: np.void,
-    ones: np.ndarray,
-    minority: int,
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void, ones: np.ndarray
 ) -> None:
     size, weight, costs = part["size"], part["weight"], space.costs
-    below = scratch.sums[0]  # the least cost of the children, by the size of the smaller
-    for side in range(minority + 1):
-        questions = least_questions(space.balanced, side, minority)
-        questions += least_questions(space.balanced, size - side, minority)
-        below[side] = rules.least_cost * rules.least_weight * questions
-    for test in range(len(ones)):
-        side = np.uint32(min(ones[test], size - ones[test]))
-        scratch.bounds[test] = costs[test] * weight + below[side]
-
     if not rules.is_weighted:
         for test in range(len(ones)):
             pairs = np.float64(ones[test]) * np.float64(np.int32(size - ones[test]))
