@@ -7,6 +7,7 @@ cross-validation and the one-standard-error rule.
 import shutil
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,6 +32,8 @@ DATA = {
     "Soybean": ("more/soybean.csv.gz", "class"),
     "Penguins": ("more/penguins.csv", "species"),
 }
+# Subset search can fit a column of many values by chance, so some tasks get one that is pure noise.
+NOISE_VALUES = {"Car": 30, "Adult, income": 300, "Flights": 300}
 MAX_ROWS, FOLDS, INNER_FOLDS = 4000, 5, 10
 _ALPHAS = np.geomspace(3e-5, 0.1, 25)
 _RPART_MAX_VALUES = 20  # with three classes or more, it tries every subset
@@ -54,14 +57,17 @@ Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
 def rows() -> Iterator[Row]:
-    for name in DATA:
+    for name, n_values in [*((name, 0) for name in DATA), *NOISE_VALUES.items()]:
         X, y, folds = sample(name)
+        work = f"{name}, {len(y):,} rows"
+        if n_values:
+            X["noise"] = pd.Categorical(np.random.default_rng(0).integers(n_values, size=len(y)))
+            work += f", and a noise column of {n_values} values"
         accuracy, leaves = with_distdt(X, y, folds)
         peers = {"scikit-learn": with_scikit_learn(X, y, folds), "rpart": with_rpart(X, y, folds)}
         for peer, result in peers.items():
             if result is not None:
                 detail = "{:.1%}, {:.0f} leaves / {:.1%}, {:.0f}".format(accuracy, leaves, *result)
-                work = f"{name}, {len(y):,} rows"
                 yield Row(work, peer, 100 * (accuracy - result[0]), detail=detail, unit=" points")
 
 
@@ -78,7 +84,8 @@ def with_distdt(X: pd.DataFrame, y: np.ndarray, folds: Folds) -> np.ndarray:
     results = []
     for train, test in folds:
         model = TreeClassifier(ccp_alpha="cv").fit(X.iloc[train], y[train])
-        results.append((model.score(X.iloc[test], y[test]), model.tree_.n_leaves))
+        with warnings.catch_warnings(action="ignore"):  # about unseen values
+            results.append((model.score(X.iloc[test], y[test]), model.tree_.n_leaves))
     return np.mean(results, axis=0)
 
 
