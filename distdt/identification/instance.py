@@ -91,6 +91,8 @@ def instance_of(table: Any) -> Instance:
         raise InputError("Every item needs a cell for each test, but the rows differ.") from None
     _check_shape(array.shape)
     items, tests = numbered("", len(array)), numbered("t", array.shape[1])
+    if array.dtype.kind == "f" and ((is_one := array == 1) == array).all():
+        array = is_one
     if _holds_bits(array):
         return Instance.of(items, binary_schema(tests), Packed.of(array))
     return _from_columns(items, array, tests)

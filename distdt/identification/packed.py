@@ -9,12 +9,14 @@ the second child stands 2k places after its parent, k being the size of the firs
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, subroutine, trailing_zeros
+from distdt.compiled import frozen, kernel, subroutine
 from distdt.identification.cells import Packed
 from distdt.identification.plan import LEAF, OPEN, Plan
 from distdt.identification.problem import is_uniform
 
 _MAX_WAITING = 34
+_FEW = 48  # items, up to which a node keeps no counts
+_LOW_BITS = np.uint64(0x0101010101010101)
 
 # Entry b has bit i of b in byte i, so that one addition counts eight tests.
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
@@ -31,9 +33,7 @@ def grow_packed(cells: Packed, test_costs: np.ndarray, open_sizes: tuple[int, in
 def count_packed(cells: Packed) -> np.ndarray:
     """How many items are 1 for each test."""
     counts = np.empty(8 * cells.rows.shape[1], np.int32)
-    lanes = np.empty(cells.rows.shape[1], np.uint64)
-    items = np.arange(len(cells), dtype=np.int32)
-    _count(frozen(cells.rows), items, lanes, lanes.view(np.uint8), counts)
+    _count(frozen(cells.rows.view(np.uint64)), np.arange(len(cells), dtype=np.int32), counts)
     return counts[: cells.n_tests]
 
 
@@ -53,16 +53,14 @@ def _grow(
     items: np.ndarray,
 ) -> None:
     """Writes `nodes`, as `Plan.of_known` takes them, and sorts `items` by leaf."""
-    words = rows.view(np.uint64)
     counts = np.empty((_MAX_WAITING, 8 * rows.shape[1]), np.int32)
-    lanes = np.empty(rows.shape[1], np.uint64)
-    lane_bytes = lanes.view(np.uint8)
+    words = rows.view(np.uint64)
     spare = np.empty(len(items), np.int32)
     waiting = np.empty((_MAX_WAITING, 2), np.int64)  # node, and its first place in `items`
-    uncounted = 1 if costs_differ else 3  # all splits of up to three items are equally even
+    uncounted = 1 if costs_differ else _FEW
 
     record(nodes, 0, 0, 0, len(items))
-    _count(rows, items, lanes, lane_bytes, counts[0])
+    _count(words, items, counts[0])
     waiting[0, 0], waiting[0, 1], top = 0, 0, 0
     while top >= 0:
         node, start = waiting[top, 0], waiting[top, 1]
@@ -70,7 +68,7 @@ def _grow(
         if node > 0 and open_sizes[0] <= size <= open_sizes[1]:
             test = OPEN
         elif size <= uncounted:
-            test = _first_difference(words, items, start, size)
+            test = _most_even_of_few(rows, items, start, size)
         elif costs_differ:
             test = _best_value(counts, top, size, test_costs)
         else:
@@ -88,7 +86,7 @@ def _grow(
             small, large = large, small
         fewer = min(zeros, size - zeros)
         if size - fewer > uncounted:
-            _count(rows, items[small[1] : small[1] + fewer], lanes, lane_bytes, counts[top + 1])
+            _count(words, items[small[1] : small[1] + fewer], counts[top + 1])
             _subtract(counts[top], counts[top + 1])
         waiting[top, 0], waiting[top, 1] = large
         waiting[top + 1, 0], waiting[top + 1, 1] = small
@@ -96,31 +94,23 @@ def _grow(
 
 
 @kernel(allocates=False)
-def _count(
-    rows: np.ndarray,
-    items: np.ndarray,
-    lanes: np.ndarray,
-    lane_bytes: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    """Writes `counts`. `lanes` is scratch, a byte for each test, and `lane_bytes` is its view."""
+def _count(words: np.ndarray, items: np.ndarray, counts: np.ndarray) -> None:
+    """Writes `counts`. Each of eight sums counts one bit of every byte of a word, in that byte."""
     for test in range(len(counts)):
         counts[test] = 0
     for first in range(0, len(items), 255):  # more could overflow a byte
         block = items[first : first + 255]
-        for word in range(rows.shape[1] // 8):
-            at = np.uint32(8 * word)
+        for word in range(words.shape[1]):
             a = b = c = d = e = f = g = h = np.uint64(0)
             for item in block:
-                row = rows[np.uint32(item), at:]
-                a, b = a + _SPREAD[row[0]], b + _SPREAD[row[1]]
-                c, d = c + _SPREAD[row[2]], d + _SPREAD[row[3]]
-                e, f = e + _SPREAD[row[4]], f + _SPREAD[row[5]]
-                g, h = g + _SPREAD[row[6]], h + _SPREAD[row[7]]
-            for place, total in enumerate((a, b, c, d, e, f, g, h)):
-                lanes[at + place] = total
-        for test in range(len(counts)):
-            counts[test] += lane_bytes[test]
+                bits = words[np.uint32(item), word]
+                a, b = a + (bits & _LOW_BITS), b + (bits >> 1 & _LOW_BITS)
+                c, d = c + (bits >> 2 & _LOW_BITS), d + (bits >> 3 & _LOW_BITS)
+                e, f = e + (bits >> 4 & _LOW_BITS), f + (bits >> 5 & _LOW_BITS)
+                g, h = g + (bits >> 6 & _LOW_BITS), h + (bits >> 7 & _LOW_BITS)
+            for byte in range(8):
+                for bit, lanes in enumerate((a, b, c, d, e, f, g, h)):
+                    counts[np.uint32(64 * word + 8 * byte + bit)] += lanes >> 8 * byte & 255
 
 
 @subroutine
@@ -130,14 +120,24 @@ def _subtract(counts: np.ndarray, removed: np.ndarray) -> None:
 
 
 @subroutine(inline=True)
-def _first_difference(words: np.ndarray, items: np.ndarray, start: int, size: int) -> int:
-    first, middle, last = items[start], items[start + size // 2], items[start + size - 1]
-    for word in range(words.shape[1]):
-        bits = words[first, word]
-        differing = (bits ^ words[middle, word]) | (bits ^ words[last, word])
-        if differing:
-            return 64 * word + trailing_zeros(differing)
-    return LEAF
+def _most_even_of_few(rows: np.ndarray, items: np.ndarray, start: int, size: int) -> int:
+    """Count eight tests at a time, and stop at a perfect split, which comes early among few."""
+    best, most = LEAF, 0
+    for byte in range(rows.shape[1]):
+        lanes = np.uint64(0)
+        for place in range(start, start + size):
+            lanes += _SPREAD[rows[np.uint32(items[np.uint32(place)]), np.uint32(byte)]]
+        if lanes == 0:
+            continue
+        leader = 0  # the smaller side, and below it the bit, reversed so that the first wins
+        for bit in range(8):
+            ones = np.int64(lanes >> np.uint64(8 * bit)) & 255
+            leader = max(leader, min(ones, size - ones) << 3 | 7 - bit)
+        if leader >> 3 > most:
+            best, most = 8 * byte + 7 - (leader & 7), leader >> 3
+            if most == size // 2:
+                break
+    return best
 
 
 @subroutine(inline=True)
