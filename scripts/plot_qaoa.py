@@ -85,7 +85,7 @@ def main() -> None:
     shots = 1, 4, 16, 64, 256, 1024
     plot_q_trees(by_shots, shots)
     by_shots.set(title="Adult, depth 6, p = 5", xlabel="shots", xscale="log")
-    by_shots.set(ylabel="mean Q_tree of ten seeds, 95% interval")
+    by_shots.set(ylabel="mean Q_tree of ten seeds")
     by_shots.set_xticks(shots, map(str, shots))
     by_shots.minorticks_off()
 

@@ -1,18 +1,16 @@
 """The options that configure a sampled solver, which a command takes through `@takes_solver`."""
 
-import functools
-import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from distdt.cli.groups import Command, member, option_group
 from distdt.errors import InputError
 
 if TYPE_CHECKING:
     from distdt.classification.sampling import SampledSolver
-
-Command = Callable[..., None]
 
 _PANEL = "Solver"
 _ENCODING_HELP = "quadratic: an Ising surrogate of the score, which needs far fewer gates."
@@ -20,13 +18,7 @@ _ENCODING_HELP = "quadratic: an Ising surrogate of the score, which needs far fe
 Encoding = Annotated[Literal["exact", "quadratic"], Option("--qaoa-encoding", help=_ENCODING_HELP)]
 
 
-def _option(kind: Any, flag: str, text: str, default: Any = None, **more: Any) -> Any:
-    option = Option(flag, help=text, rich_help_panel=_PANEL, **more)
-    name = flag.lstrip("-").replace("-", "_")
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
-    )
-
+_option = partial(member, rich_help_panel=_PANEL)
 
 _OF_ANY_SAMPLER = [
     _option(int | None, "--shots", "Samples for each attribute at each node.", show_default="1024"),
@@ -82,21 +74,7 @@ def takes_solver(*choices: str) -> Callable[[Command], Command]:
         choices[0],
         hidden=len(choices) == 1,
     )
-    offered = [name, *_OF_ANY_SAMPLER, *_OF_QAOA]
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapper(**arguments: Any) -> None:
-            given = {option.name: arguments.pop(option.name) for option in offered}
-            command(**arguments, solver=build_solver(**given))
-
-        own = inspect.signature(command).parameters.values()
-        parameters = [one for one in own if one.name != "solver"] + offered
-        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
-        return wrapper
-
-    return decorate
+    return option_group("solver", [name, *_OF_ANY_SAMPLER, *_OF_QAOA], build_solver)
 
 
 def build_solver(solver: str, **options: Any) -> "str | SampledSolver":

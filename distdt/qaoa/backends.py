@@ -103,6 +103,18 @@ class Sampler(Native):
         return _as_samples(counts, circuits.hamiltonians.qubits)
 
 
+def is_sampler(value: object) -> bool:
+    from qiskit.primitives import BaseSamplerV2
+
+    return isinstance(value, BaseSamplerV2)
+
+
+def is_noise_model(value: object) -> bool:
+    from qiskit_aer.noise import NoiseModel
+
+    return isinstance(value, NoiseModel)
+
+
 def _run(simulator: Any, circuit: Any, **options: Any) -> Any:
     result = simulator.run(circuit, **options).result()
     if not result.success:  # Aer reports a lack of memory this way, and raises nothing

@@ -44,8 +44,9 @@ def apply_layer(
     slab_bits = min(SLAB_BITS, bits - 1 - (bits - 1 - LANE_BITS) % PASS_BITS)
     for start in range(0, len(real) // 2, 1 << slab_bits):
         advance_slab(real, imag, energies, gamma, scale, tangents, start, slab_bits)
+    origin: Any = np.int64(0)  # a literal would have the callee compiled a second time
     for bit in range(slab_bits, bits, PASS_BITS):
-        rotate_three(real, imag, tangents, bit, np.int64(0), len(real))
+        rotate_three(real, imag, tangents, bit, origin, len(real))
 
 
 @kernel(allocates=False)
@@ -77,12 +78,12 @@ def advance_slab(
     slab_bits: int,
 ) -> None:
     """In a slab and its mirror, apply the phase and mix qubit 0 and the bits below `slab_bits`."""
-    tile_bits = min(TILE_BITS, slab_bits)
+    lane_bits, tile_bits = min(LANE_BITS, slab_bits), min(TILE_BITS, slab_bits)
     stop = start + (1 << slab_bits)
     for first in range(start, stop, 1 << tile_bits):
         last = first + (1 << tile_bits)
         _open_layer(real, imag, energies, gamma, scale, tangents, first, last)
-        _rotate_with_mirror(real, imag, tangents, np.int64(LANE_BITS), tile_bits, first, last)
+        _rotate_with_mirror(real, imag, tangents, lane_bits, tile_bits, first, last)
     _rotate_with_mirror(real, imag, tangents, tile_bits, slab_bits, start, stop)
 
 

@@ -23,8 +23,8 @@ class Noise:
         except (TypeError, ValueError):
             pass
         raise InputError(
-            "noise must be a rate from 0 to 1, or rates such as cx=0.01,single=0.001,readout=0.02; "
-            f"got {text!r}"
+            "noise must be a rate from 0 to 1, or rates such as cx=0.01,single=0.001,readout=0.02, "
+            f"not {text!r}."
         )
 
     def __bool__(self) -> bool:

@@ -58,7 +58,7 @@ class Schedule:
             rows = _numbers(name, getattr(self, name), shape).tolist()
             object.__setattr__(self, name, tuple(map(tuple, rows) if shape[1:] else rows))
         if not isinstance(self.qubits, int) or self.qubits < 1:
-            raise InputError(f"a schedule's qubits must be a whole number, not {self.qubits!r}")
+            raise InputError(f"a schedule's qubits must be a whole number, not {self.qubits!r}.")
 
     @property
     def layers(self) -> int:
@@ -78,8 +78,8 @@ class Schedule:
         return Circuits(hamiltonians, gammas, betas)
 
     @functools.cached_property
-    def _arrays(self) -> list[np.ndarray]:
-        return [np.array(curve) for curve in (self.gammas, self.betas, self.stretch)]
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return np.array(self.gammas), np.array(self.betas), np.array(self.stretch)
 
     def resized(self, layers: int) -> Self:
         """The same curves, read at another number of evenly spaced layers."""
@@ -156,9 +156,9 @@ def from_json(text: bytes, source: str) -> tuple[Schedule, ...]:
     try:
         content = json.loads(text)
         if content.get("format", FORMAT) != FORMAT:
-            raise InputError(f"its format is {content['format']!r}, and ours is {FORMAT}")
+            raise InputError(f"its format is {content['format']!r}, and ours is {FORMAT}.")
         if not (listed := content.get("schedules", [content])):
-            raise InputError("it holds no schedule")
+            raise InputError("it holds no schedule.")
         return tuple(Schedule(**fields) for fields in listed)
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{source} is not a file of angles: {error}") from error
@@ -168,10 +168,10 @@ def _numbers(name: str, values: Any, shape: tuple[int, ...] | None) -> np.ndarra
     try:
         array = np.array(values, np.float64)
     except (ValueError, TypeError) as error:
-        raise InputError(f"{name} must be a list of numbers") from error
+        raise InputError(f"{name} must be a list of numbers.") from error
     most = LARGEST_STRETCH if name == "stretch" else LARGEST_ANGLE
     if array.ndim == 0 or array.size == 0 or not (abs(array) <= most).all():
-        raise InputError(f"{name} must be a list of numbers within ±{most:g}, one for each layer")
+        raise InputError(f"{name} must be a list of numbers within ±{most:g}, one for each layer.")
     if shape is not None and array.shape != shape:
-        raise InputError(f"{name} has shape {array.shape}, where the layers need {shape}")
+        raise InputError(f"{name} has shape {array.shape}, where the layers need {shape}.")
     return array

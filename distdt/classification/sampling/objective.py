@@ -4,7 +4,7 @@ f is a split's merit (see `criteria`), and 0 when a side has fewer than `min_lea
 `tallies[problem, value, :]` is a batch, as problems.py describes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -128,7 +128,7 @@ def _keep_best(
     node, side, best_side, m = scratch[0], scratch[1], scratch[2], tallies.shape[2] - 2
     for i in range(len(tallies)):
         _start(tallies[i], node, side)
-        old_z = np.int64(0)
+        old_z = 0
         for place in range(samples.shape[1]):
             z = samples[i, place]
             if not z:
@@ -174,10 +174,11 @@ def _fill_twoing(
 ) -> None:
     """`_fill_any` for Twoing, a block at a time and class by class, in loops that vectorise."""
     node, side, m = scratch[0], scratch[1], tallies.shape[2] - 2
+    plain: Any = np.int64(1), np.int64(0)  # literals would have the callee compiled again
     size = min(BLOCK, stop - start)
     excess, weight, rows = sums[0, :size], sums[1, :size], sums[2, :size]
     for i in range(len(tallies)):
-        table, nothing = tallies[i], np.int64(0)
+        table = tallies[i]
         _start(table, node, side)
         for first in range(start, stop, size):
             _move(table, 2 * (first - size) if first > start else 0, 2 * first, side)
@@ -185,11 +186,11 @@ def _fill_twoing(
             for j in range(size):
                 block[j] = 0.0
             for c in range(m):
-                _subset_sums(table, side, c, node[m], node[c], excess)
+                _subset_sums(table, side, c, (node[m], node[c]), excess)
                 for j in range(size):
                     block[j] += abs(excess[j])
-            _subset_sums(table, side, m, nothing + 1, nothing, weight)
-            _subset_sums(table, side, m + 1, nothing + 1, nothing, rows)
+            _subset_sums(table, side, m, plain, weight)
+            _subset_sums(table, side, m + 1, plain, rows)
             total, most_rows = float(node[m]), node[m + 1] - min_leaf
             for j in range(size):
                 product = weight[j] * (total - weight[j])
@@ -199,10 +200,10 @@ def _fill_twoing(
 
 @subroutine
 def _subset_sums(
-    table: np.ndarray, side: np.ndarray, column: int, a: int, b: int, sums: np.ndarray
+    table: np.ndarray, side: np.ndarray, column: int, factors: tuple[int, int], sums: np.ndarray
 ) -> None:
-    """sums[j] = a · tally[column] − b · its weight, for `side` plus the values that 2j selects."""
-    m = len(side) - 2
+    """With factors (a, b): a · tally[column] − b · weight, for `side` and the values in z = 2j."""
+    m, (a, b) = len(side) - 2, factors
     sums[0] = a * side[column] - b * side[m]
     known, value = 1, 1
     while known < len(sums):

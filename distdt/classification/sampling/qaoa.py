@@ -7,22 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from distdt.checks import one_of, whole_number
 from distdt.classification.criteria import CRITERIA
 from distdt.classification.sampling.objective import Objective, surrogate_couplings
 from distdt.classification.sampling.problems import TASK_COST, Batch, Problems
-from distdt.classification.sampling.solver import (
-    MOST_VALUES,
-    SampledSolver,
-    one_of,
-    whole_number,
-)
+from distdt.classification.sampling.solver import MOST_VALUES, SampledSolver
 from distdt.classification.sampling.stored import NotStored, read_angles
 from distdt.classification.sampling.uniform import Uniform
 from distdt.classification.tables import checked_counts, tables_of
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError
 from distdt.qaoa import schedules
-from distdt.qaoa.backends import Aer, Native, Sampler
+from distdt.qaoa.backends import Aer, Native, Sampler, is_noise_model, is_sampler
 from distdt.qaoa.hamiltonians import Diagonals, Hamiltonians, Isings
 from distdt.qaoa.layers import MOST_QUBITS, SMALLEST
 from distdt.qaoa.measurement import Samples
@@ -76,7 +72,7 @@ class QAOA(SampledSolver):
         super().__post_init__()
         one_of("encoding", self.encoding, ("exact", "quadratic"))
         if not isinstance(self.variational, bool):
-            raise InputError(f"variational must be True or False, not {self.variational!r}")
+            raise InputError(f"variational must be True or False, not {self.variational!r}.")
         self._settle_angles()
         self._settle_backend()
         if self.max_qubits is not None:
@@ -218,47 +214,42 @@ class QAOA(SampledSolver):
         layers, mixer = DEFAULT_LAYERS, "weighted"
         if self.angles is not None:
             self._set("angles", _as_schedules(self.angles))
-            lengths = {schedule.layers for schedule in self.angles}
-            layers, mixer = lengths.pop() if len(lengths) == 1 else layers, self.angles[0].mixer
-        self._set("layers", layers if self.layers is None else self.layers)
-        self._set("layers", whole_number("layers", self.layers, 1, MOST_LAYERS))
+            mixer, lengths = self.angles[0].mixer, sorted({one.layers for one in self.angles})
+            layers = lengths[0] if len(lengths) == 1 else layers
+        layers = layers if self.layers is None else self.layers
+        self._set("layers", whole_number("layers", layers, 1, MOST_LAYERS))
         self._set("mixer", mixer if self.mixer is None else self.mixer)
         one_of("mixer", self.mixer, ("weighted", "plain"))
         if self.angles is None:
             return
-        if others := {schedule.mixer for schedule in self.angles} - {self.mixer}:
-            raise InputError(
-                f"the mixer is {self.mixer}, but the angles are for a {others.pop()} one"
-            )
-        if self.layers not in (lengths := sorted({schedule.layers for schedule in self.angles})):
+        if any(one.mixer != self.mixer for one in self.angles):
+            raise InputError(f"The angles are not for a {self.mixer} mixer.")
+        if self.layers not in lengths:
             listed = " or ".join(map(str, lengths))
-            raise InputError(f"layers is {self.layers}, but the angles are for {listed}")
+            raise InputError(f"layers is {self.layers}, but the angles are for {listed}.")
 
     def _settle_backend(self) -> None:
         if isinstance(self.noise, str | int | float | np.number):
-            self._set("noise", Noise.parse(str(self.noise)))
-        if isinstance(self.noise, Noise):
-            self._set("noise", self.noise or None)
-        elif not isinstance(self.noise, NotStored | None) and not hasattr(
-            self.noise, "basis_gates"
-        ):
-            raise InputError(f"noise must be a rate, text or an Aer NoiseModel, not {self.noise!r}")
+            self._set("noise", Noise.parse(str(self.noise)) or None)
+        if not isinstance(self.noise, Noise | NotStored | None) and not is_noise_model(self.noise):
+            raise InputError(f"noise must be a rate, text or a NoiseModel, not {self.noise!r}.")
         if self.backend is None:
             self._set("backend", "native" if self.noise is None else "aer")
-        is_sampler = isinstance(self.backend, NotStored) or hasattr(self.backend, "run")
-        if not is_sampler:
+        if self._is_named:
             one_of("backend", self.backend, ("native", "aer"))
+        elif not isinstance(self.backend, NotStored) and not is_sampler(self.backend):
+            raise InputError(f"backend must be native, aer or a SamplerV2, not {self.backend!r}.")
         if self.noise is not None and self.backend != "aer":
-            raise InputError("noise needs the aer back end")
-        if self.pass_manager is not None and not is_sampler:
-            raise InputError("pass_manager needs a Qiskit sampler as the back end")
+            raise InputError("noise needs the aer back end.")
+        if self.pass_manager is not None and self._is_named:
+            raise InputError("pass_manager needs a Qiskit sampler as the back end.")
 
     def _batch_of(self, counts: Any, seed: int) -> Batch:
         counts = checked_counts(counts)
         if len(counts) < 2:
-            raise InputError("counts must have at least two values")
+            raise InputError("counts must have at least two values.")
         if len(counts) > self.max_values:
-            raise InputError(f"counts has too many values: {self._why_too_wide(len(counts))}")
+            raise InputError(f"counts has too many values: {self._why_too_wide(len(counts))}.")
         present = counts[:, counts.any(axis=0)]
         return Problems(tables_of([present]), seed).batch(0, 1)
 
@@ -279,7 +270,7 @@ def _as_schedules(angles: Any) -> tuple[Schedule, ...]:
     if parts and all(isinstance(part, Schedule) for part in parts):
         return tuple(parts)
     if len(parts) != 2:
-        raise InputError("angles must be (gammas, betas), or the location of tuned angles")
+        raise InputError("angles must be (gammas, betas), or the location of tuned angles.")
     return (Schedule(*parts),)
 
 

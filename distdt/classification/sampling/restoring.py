@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from distdt.checks import one_of
 from distdt.classification.sampling.qaoa import QAOA
-from distdt.classification.sampling.solver import SampledSolver, one_of
+from distdt.classification.sampling.solver import SampledSolver
 from distdt.classification.sampling.stored import NotStored
 from distdt.classification.sampling.uniform import Uniform
 from distdt.qaoa.schedules import Schedule

@@ -1,6 +1,5 @@
 """What the sampled solvers share: draw shots for each table, and keep the best of those."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from distdt.checks import one_of, whole_number
 from distdt.classification.sampling.objective import Objective
 from distdt.classification.sampling.problems import Batch, Problems
 from distdt.classification.tables import Tables
@@ -117,20 +117,6 @@ class SampledSolver(ABC):
 
     def _set(self, field: str, value: Any) -> None:
         object.__setattr__(self, field, value)
-
-
-def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
-    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
-    if not is_whole or not lowest <= value <= highest:
-        raise InputError(
-            f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}"
-        )
-    return operator.index(value)
-
-
-def one_of(name: str, value: Any, choices: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
 def _run_task(task: tuple[BatchFunction, SampledSolver, Objective, list[Batch]]) -> np.ndarray:

@@ -37,4 +37,4 @@ class NotStored:
         return {"kind": part.kind if isinstance(part, NotStored) else type(part).__name__}
 
     def refusal(self) -> InputError:
-        return InputError(f"a run does not store its {self.kind}: give the solver one again")
+        return InputError(f"A run does not store its {self.kind}. Give the solver one again.")

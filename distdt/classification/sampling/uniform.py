@@ -3,9 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from distdt.checks import whole_number
 from distdt.classification.sampling.objective import Objective
 from distdt.classification.sampling.problems import Batch
-from distdt.classification.sampling.solver import MOST_VALUES, SampledSolver, whole_number
+from distdt.classification.sampling.solver import MOST_VALUES, SampledSolver
 from distdt.engine import Engine
 from distdt.qaoa.measurement import Samples, guess
 

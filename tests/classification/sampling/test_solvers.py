@@ -1,4 +1,5 @@
 import json
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -164,6 +165,7 @@ def test_a_wide_attribute_is_refused_with_the_ways_out(solver, n_values, reason)
         {"mixer": "x"},
         {"encoding": "x"},
         {"backend": "gpu"},
+        {"backend": subprocess},  # it has a `run`, as a Qiskit backend has
         {"variational": "no"},
         {"max_qubits": 40},
         {"angles": 1.0},
