@@ -20,9 +20,14 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+# Widens an integer in compiled code, where it is the same type as `int`; this tells mypy so.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 @overload
@@ -147,7 +152,11 @@ class _ContentCache(caching.FunctionCache):
     _impl_class = _ContentCacheImpl
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        # Numba would first import its whole compiler, which takes 0.4 s and is not needed to load.
+        rtsys.initialize(context)
+        compiled = None
+        with suppress(OSError):
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce_compiling()
         return compiled

@@ -124,7 +124,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             classes = _class_array(dataset.domain.classes, getattr(y, "dtype", None))
             dataset = self._weighted(dataset, classes, sample_weight)
             tree = grow(dataset, settings, engine)
-            vars(self).pop("pruning_path_", None)
+            self.__dict__.pop("pruning_path_", None)
             if alpha == "cv":
                 self.pruning_path_ = cross_validate(tree, dataset, settings, self.cv, engine)
                 alpha = self.pruning_path_.alphas[self.pruning_path_.chosen]
@@ -207,14 +207,14 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     def from_run(cls, run: "Run", name: str | None = None) -> Self:
         tree = run.tree(name)
         settings = Settings.from_description(run.options) if run.kind == "fit" else Settings()
-        parameters = vars(settings) | {"max_bins": run.options.get("max_bins")}
-        alpha = run.details.get("ccp_alpha", run.options.get("ccp_alpha")) or 0.0
+        parameters: dict[str, Any] = vars(settings) | {"max_bins": run.options.get("max_bins")}
+        alpha: float = run.details.get("ccp_alpha", run.options.get("ccp_alpha")) or 0.0
         model = cls(random_state=parameters.pop("seed"), ccp_alpha=alpha, **parameters)
         classes = _class_array(run.details.get("classes", tree.labels.to_pylist()), None)
         is_named = run.details.get("is_named", True)
         model._adopt(tree, classes, tree.schema.names.to_pylist() if is_named else None)
         model.ccp_alpha_, model._fitted_with = alpha, settings
-        model._seconds = run.metrics["seconds"][0].as_py() if run.kind == "fit" else None
+        model._seconds = run.metrics["seconds"][0].as_py() if run.kind == "fit" else 0.0
         model._wide_columns = run.details.get("solved_exactly", [])
         return model
 
@@ -239,7 +239,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, tree: Tree, classes: np.ndarray, names: list[str] | None) -> None:
         self.tree_, self.classes_, self.n_features_in_ = tree, classes, len(tree.schema)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.array(names, object)
 

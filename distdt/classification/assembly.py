@@ -13,6 +13,7 @@ def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
     """Nodes are renumbered breadth first, so nothing survives of the order of the log."""
     counts = np.concatenate((root_counts, splits.counts))
     n_nodes, n_classes = len(counts), len(domain.classes)
+    class_counts = np.empty((n_nodes, n_classes), np.int32)
     tree = Tree(
         schema=domain.schema,
         labels=pa.array(domain.labels, pa.string()),
@@ -25,7 +26,7 @@ def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
         label=np.zeros(n_nodes, np.int32),
         score=np.empty(n_nodes),
         proven=np.empty(n_nodes, bool),
-        class_counts=np.empty((n_nodes, n_classes), np.int32),
+        class_counts=class_counts,
         weight_unit=domain.weight_unit,
     )
     order, gaps = np.empty(n_nodes, np.int64), np.zeros((2, n_nodes), np.int64)
@@ -34,7 +35,7 @@ def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
     _fill_categories(
         order, splits.n_codes, splits.codes, tree.categories.starts, tree.categories.values
     )
-    _fill_counts(order, counts, tree.class_counts, tree.n_rows, tree.label)
+    _fill_counts(order, counts, class_counts, tree.n_rows, tree.label)
     _fill_thresholds(tree.feature, gaps, *_level_bounds(domain), tree.threshold)
     return tree
 

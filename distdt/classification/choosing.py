@@ -17,7 +17,7 @@ from distdt.classification.tabulating import (
     tabulate,
 )
 from distdt.classification.thresholds import scan_list, scan_table
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import int64, kernel, subroutine
 
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
 NO_SAMPLES = np.empty((0, 0), np.int64)
@@ -142,7 +142,7 @@ def _search_column(
     node: int,
     z: int,
 ) -> None:
-    n_cells = np.int64(column["n_codes"])
+    n_cells = int64(column["n_codes"])
     if column["is_listed"]:
         if column["is_real"]:
             scan_list(contest, feature, column, lists, node)

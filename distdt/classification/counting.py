@@ -80,8 +80,8 @@ def _count_by_vectors(
             for cell in range(offsets[column], offsets[column + 1]):
                 histogram[c, cell] += space[counter]
                 counter += np.uint64(width)
-    for counter in range(len(space)):
-        space[counter] = 0
+    for place in range(len(space)):
+        space[place] = 0
 
 
 @intrinsic

@@ -14,7 +14,7 @@ import numpy as np
 from distdt.classification.contest import BUCKETS, Contest, is_too_small
 from distdt.classification.criteria import TWOING
 from distdt.classification.subsets import move, start_empty, try_candidate
-from distdt.compiled import subroutine, trailing_zeros
+from distdt.compiled import int64, subroutine, trailing_zeros
 
 _SLACK = 1e-7  # far above the rounding error of either bound
 _STARTS = 32  # of the heuristic
@@ -147,7 +147,7 @@ def _might_reach_floor(contest: Contest, n_values: int, group_weight: int) -> bo
     for bucket in range(BUCKETS):
         buckets[0, bucket] = buckets[1, bucket] = 0
     for value in range(n_values):
-        place = np.uint64(np.int64(contest.shares[value]))
+        place = np.uint64(int64(contest.shares[value]))
         buckets[0, place] += contest.table[value, m]
         buckets[1, place] += contest.in_group[value]
     total, floor = float(contest.node[m]), contest.state[0]["floor"] * (1 - _SLACK) / 4
@@ -176,11 +176,11 @@ def _sort_by_share(contest: Contest, n_values: int) -> None:
     for bucket in range(n_values + 1):
         firsts[bucket] = 0
     for value in range(n_values):
-        firsts[np.int64(contest.shares[value]) + 1] += 1
+        firsts[int64(contest.shares[value]) + 1] += 1
     for bucket in range(n_values):
         firsts[bucket + 1] += firsts[bucket]
     for value in range(n_values):
-        bucket = np.int64(contest.shares[value])
+        bucket = int64(contest.shares[value])
         order[firsts[bucket]] = value
         firsts[bucket] += 1
     for end in range(1, n_values):

@@ -1,19 +1,18 @@
 """Set rows aside for testing. The choice depends on their content and the seed, not their order."""
 
-from numbers import Integral
-
 import numpy as np
 
+from distdt.checks import whole_number
 from distdt.data.encoding import Dataset
 from distdt.errors import InputError
 
+_MAX_FOLDS = 10_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def folds_of(dataset: Dataset, n_folds: int, seed: int) -> np.ndarray:
     """Each row's fold. Every class is dealt evenly."""
-    if not isinstance(n_folds, Integral) or n_folds < 2:
-        raise InputError(f"Cross-validation needs at least 2 folds, not {n_folds!r}.")
+    whole_number("The number of folds", n_folds, 2, _MAX_FOLDS)
     if len(dataset) < 2:
         raise InputError("Cross-validation needs more than 1 sample.")
     folds = np.empty(len(dataset), np.int32)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, subroutine
+from distdt.compiled import frozen, int64, kernel, subroutine
 from distdt.data.encoding import Dataset, Domain
 from distdt.engine import Engine
 
@@ -53,8 +53,8 @@ NO_LISTS = Lists(
 
 
 @subroutine(inline=True)
-def code_of(entry: np.uint64) -> np.int64:
-    return np.int64(entry >> _ROW_BITS)
+def code_of(entry: np.uint64) -> int:
+    return int64(entry >> _ROW_BITS)
 
 
 @subroutine(inline=True)
@@ -71,7 +71,8 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, domain: Domain, most_codes: float) -> "Layout":
         """Columns with more than `most_codes` codes are listed."""
-        records, offsets = [], [0]
+        records: list[tuple[int, ...]] = []
+        offsets = [0]
         most_counted = most_tabulated = 1
         for n_codes, levels in zip(domain.n_codes.tolist(), domain.levels, strict=True):
             is_real, missing_code = (False, -1) if levels is None else (True, len(levels.lows))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from distdt.classification.layout import code_of, row_of
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import int64, kernel, subroutine
 
 
 @kernel(allocates=False)
@@ -77,7 +77,7 @@ def _sort_by_child(
             entries[left] = spare[right] = entry
             left += np.uint64(1) - goes_right
             right += goes_right
-        tail, moved = entries[np.int64(left) : stop], spare[start:stop]
+        tail, moved = entries[int64(left) : stop], spare[start:stop]
         for place in range(len(tail)):
             tail[place] = moved[place]
         children[0, 0], children[0, 1], children[1, 0], children[1, 1] = start, left, left, stop

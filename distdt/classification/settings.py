@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from distdt.checks import one_of, whole_number
 from distdt.classification.contest import Rules
 from distdt.classification.criteria import CRITERIA
 from distdt.errors import InputError
@@ -30,14 +31,14 @@ class Settings:
     min_weight_fraction_leaf: float = 0.0
 
     def __post_init__(self) -> None:
-        _check_choice("criterion", self.criterion, *CRITERIA)
-        _check_choice("branching", self.branching, "binary", "multiway")
+        one_of("criterion", self.criterion, tuple(CRITERIA))
+        one_of("branching", self.branching, ("binary", "multiway"))
         if self.max_depth is not None:
-            _check_whole("max_depth", self.max_depth, 0)
-        _check_whole("min_samples_split", self.min_samples_split, 2)
-        _check_whole("min_samples_leaf", self.min_samples_leaf, 1)
-        _check_whole("exact_limit", self.exact_limit, 2, _MAX_EXACT_LIMIT)
-        _check_whole("seed", self.seed, 0, 2**63 - 1)
+            whole_number("max_depth", self.max_depth, 0, _UNLIMITED)
+        whole_number("min_samples_split", self.min_samples_split, 2, _UNLIMITED)
+        whole_number("min_samples_leaf", self.min_samples_leaf, 1, _UNLIMITED)
+        whole_number("exact_limit", self.exact_limit, 2, _MAX_EXACT_LIMIT)
+        whole_number("seed", self.seed, 0, 2**63 - 1)
         share = self.min_weight_fraction_leaf
         if not (isinstance(share, float | Real) and 0 <= share <= 0.5):
             raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
@@ -45,7 +46,7 @@ class Settings:
             from distdt.classification.sampling import QAOA, SampledSolver, Uniform
 
             if not isinstance(self.solver, SampledSolver):
-                _check_choice("solver", self.solver, "exact", "qaoa", "uniform")
+                one_of("solver", self.solver, ("exact", "qaoa", "uniform"))
                 object.__setattr__(self, "solver", QAOA() if self.solver == "qaoa" else Uniform())
 
     @property
@@ -80,14 +81,3 @@ class Settings:
 
             values["solver"] = solver_from(values["solver"])
         return cls(**values)
-
-
-def _check_choice(name: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-
-
-def _check_whole(name: str, value: Any, least: int, most: int = _UNLIMITED) -> None:
-    if not (isinstance(value, int | Integral) and least <= value <= most):
-        upper = "" if most >= _UNLIMITED else f" to {most}"
-        raise InputError(f"{name} must be a whole number from {least}{upper}, not {value!r}.")

@@ -28,7 +28,7 @@ from distdt.classification.splits import Splits, joined, no_splits
 from distdt.compiled import frozen
 from distdt.data.encoding import NO_WEIGHTS, Dataset, Domain
 from distdt.data.survey import Survey
-from distdt.engine import Engine, Stash, StashLost, stash
+from distdt.engine import SERIAL, Engine, Stash, StashLost, stash
 from distdt.errors import ClusterError, InputError
 from distdt.tree import Tree
 
@@ -72,8 +72,9 @@ def grow_sharded(
         while wave := list(islice(work, 4 * engine.workers)):
             for roots, splits in zip(wave, shards.finish(wave, settings), strict=True):
                 grower.graft(roots, splits)
+        shards.release(engine)
     finally:
-        shards.release()
+        shards.release(SERIAL)
     return growth.to_tree(survey.domain)
 
 
@@ -129,10 +130,9 @@ class Shards:
                 return list(self._engine.map(_finish, zip(wave, parts, strict=True), shared=shared))
         raise ClusterError(f"Workers died {_ATTEMPTS} times while they passed rows to each other.")
 
-    def release(self) -> None:
-        """Actors end with their engine; only this process would keep its shards."""
-        for shard in range(len(self._pieces)):
-            _held.pop((self._fit, shard), None)
+    def release(self, engine: Engine) -> None:
+        keys = [(self._fit, shard) for shard in range(len(self._pieces))]
+        list(engine.map(_forget, [self._fit] * len(keys), keys=keys))
 
     def _ask(self, function: Callable[..., Any], request: Any) -> Iterator[Any]:
         """Each shard's answer, in no fixed order."""
@@ -171,8 +171,15 @@ class _Shard:
 _held: dict[tuple[str, int], _Shard] = {}
 
 
+def _forget(fit: str, before: float = math.inf) -> None:
+    for key, shard in list(_held.items()):
+        if key[0] == fit and shard.n_seen < before:
+            _held.pop(key, None)
+
+
 def _serve(survey: Survey, function: Callable[..., Any], call: _Call) -> Any:
     """On a worker. None asks for the call again, with every split."""
+    _forget(call.key[0], before=call.since)  # shards that missed a round have moved elsewhere
     shard = _held.pop(call.key, None)
     if shard is None or shard.n_seen not in (call.since, call.until):
         if call.since > 0:

@@ -1,10 +1,9 @@
 """Propose partitions of a categorical column's values one by one."""
 
-import numpy as np
 
 from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
 from distdt.classification.criteria import merit_of
-from distdt.compiled import subroutine, trailing_zeros
+from distdt.compiled import int64, subroutine, trailing_zeros
 
 
 @subroutine
@@ -36,7 +35,7 @@ def start_empty(contest: Contest, n_values: int) -> None:
 @subroutine(inline=True)
 def move(contest: Contest, value: int) -> None:
     """Move one value to the other side of the candidate."""
-    add_value(contest, value, 1 - 2 * np.int64(contest.right[value]))
+    add_value(contest, value, 1 - 2 * int64(contest.right[value]))
     contest.right[value] ^= 1
 
 

@@ -7,7 +7,7 @@ from distdt.classification.contest import Contest, open_contest
 from distdt.classification.criteria import ENTROPY, TWOING
 from distdt.classification.layout import Lists, code_of, row_of
 from distdt.classification.tables import Tables
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import int64, kernel, subroutine
 
 
 @subroutine
@@ -101,7 +101,7 @@ def table_of(
     contest: Contest, column: np.void, histogram: np.ndarray, lists: Lists, node: int
 ) -> int:
     """`tabulate` for a column of either layout."""
-    n_cells = np.int64(column["n_codes"])
+    n_cells = int64(column["n_codes"])
     if column["is_listed"]:
         n_cells = count_list(contest, column, lists, node)
     return tabulate(

@@ -1,5 +1,6 @@
 """The entry point: it lists the commands, and turns failures into one message and a status."""
 
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # importing Arrow and Numba makes many objects and no garbage
     logger = logging.getLogger("distdt")
     logger.setLevel(logging.INFO)
     logger.handlers = [logging.StreamHandler()]
@@ -38,10 +40,7 @@ def _application() -> typer.Typer:
     application.callback()(_distdt)
     for panel, names in COMMANDS.items():
         for name in names:
-            try:  # SCAFFOLD
-                module = import_module(f"distdt.cli.{name}")
-            except ModuleNotFoundError:
-                continue
+            module = import_module(f"distdt.cli.{name}")
             application.command(name, rich_help_panel=panel)(getattr(module, name))
     return application
 

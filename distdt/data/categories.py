@@ -1,6 +1,6 @@
 """Give categories their canonical text, order and codes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -55,17 +55,17 @@ def values_present(factor: Factor) -> list[Any]:
     return list(compress([*factor.values, None], seen.tolist()))
 
 
-def codes_of(factor: Factor, categories: list[str | None], dtype: type) -> np.ndarray:
+def codes_of(factor: Factor, categories: Sequence[str | None], dtype: type) -> np.ndarray:
     """Each cell's place in `categories`. One that is not there gets -1, wrapped if unsigned."""
     texts = [*texts_of(factor.values), None]
-    if texts[:-1] == categories and None not in categories[-1:]:
+    if texts[:-1] == list(categories) and None not in categories[-1:]:
         return factor.indices.astype(dtype)
     places = {text: place for place, text in enumerate(categories)}
     if places.keys() <= _BOOLEANS:
         # Programs write booleans as true, True or TRUE.
         texts = [text if text in places else text and text.lower() for text in texts]
-    mapping = np.array([places.get(text, -1) for text in texts]).astype(dtype)
-    codes = np.empty(len(factor.indices), dtype)
+    mapping: np.ndarray = np.array([places.get(text, -1) for text in texts]).astype(dtype)
+    codes: np.ndarray = np.empty(len(factor.indices), dtype)
     _look_up(_readable(factor.indices), mapping, codes)
     return codes
 

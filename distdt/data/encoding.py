@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
+from distdt.checks import whole_number
 from distdt.data.categories import codes_of, in_order, text_of, texts_of, values_present
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
@@ -170,8 +170,8 @@ def check_shape(n_rows: int, n_columns: int) -> None:
 
 
 def check_bins(max_bins: int | None) -> None:
-    if max_bins is not None and not (isinstance(max_bins, Integral) and 2 <= max_bins <= MAX_BINS):
-        raise InputError(f"max_bins must be a whole number from 2 to {MAX_BINS}, not {max_bins!r}.")
+    if max_bins is not None:
+        whole_number("max_bins", max_bins, 2, MAX_BINS)
 
 
 def weighted(dataset: Dataset, weights: np.ndarray) -> Dataset:

@@ -78,7 +78,7 @@ def train(
     reading: Reading, plan: Plan, engine: Engine, run: RunWriter | None, progress: Progress
 ) -> Training:
     start, settings, target = time.perf_counter(), plan.settings, str(reading.target)
-    mapper = threads_for(*reading.table.shape, engine).map
+    mapper = threads_for(reading.table.num_rows, reading.table.num_columns, engine).map
     dataset = encode(reading.table, target, max_bins=plan.max_bins, mapper=mapper)
     domain = dataset.domain
     if run:

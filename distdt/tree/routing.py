@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, subroutine
+from distdt.compiled import frozen, int64, kernel, subroutine
 from distdt.tree.ragged import Ragged
 from distdt.tree.tree import Tree
 
@@ -34,7 +34,6 @@ _STEP = np.dtype(
 
 
 class _Router(NamedTuple):
-    features: list[int]
     steps: np.ndarray
     # A node's part lists its children, a leaf as ~leaf. A real has left, right and missing. A
     # categorical has one for each code, or its codes and then their children; then the default.
@@ -43,12 +42,12 @@ class _Router(NamedTuple):
     has_categories: bool
 
 
-_routers: WeakKeyDictionary[Tree, _Router] = WeakKeyDictionary()
+_routers: WeakKeyDictionary[Tree, tuple[list[int], _Router]] = WeakKeyDictionary()
 
 
 def used_features(tree: Tree) -> list[int]:
     """The columns that `route` needs."""
-    return _router(tree).features
+    return _router(tree)[0]
 
 
 def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndarray:
@@ -56,7 +55,7 @@ def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndar
 
     `columns` holds, for each used feature, reals with NaN for missing, or category codes.
     """
-    features, *router = _router(tree)
+    features, router = _router(tree)
     leaves = np.zeros(n_rows, np.int64)
     if features and n_rows:
         is_small = all(columns[feature].dtype == np.int8 for feature in features)
@@ -67,28 +66,29 @@ def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndar
             part = leaves[start : start + span]
             for place, feature in enumerate(features):
                 block[place, : len(part)] = columns[feature][start : start + span]
-            _descend(*router, cells, 1, span, 0, part)
+            _descend(router, cells, 1, span, 0, part)
     return leaves
 
 
 def route_matrix(tree: Tree, matrix: np.ndarray) -> np.ndarray:
     """`route` without a copy, for a contiguous float array with the schema's columns, all real."""
-    features, *router = _router(tree)
+    features, router = _router(tree)
     leaves = np.zeros(len(matrix), np.int64)
     if features:
         assert matrix.shape[1] == len(tree.schema)
-        strides = (stride // matrix.itemsize for stride in matrix.strides)
-        _descend(*router, frozen(matrix.ravel("K")), *strides, 1, leaves)
+        by_row, by_column = (stride // matrix.itemsize for stride in matrix.strides)
+        _descend(router, frozen(matrix.ravel("K")), by_row, by_column, 1, leaves)
     return leaves
 
 
-def _router(tree: Tree) -> _Router:
+def _router(tree: Tree) -> tuple[list[int], _Router]:
+    """With the features that it reads."""
     if tree not in _routers:
         _routers[tree] = _build_router(tree)
     return _routers[tree]
 
 
-def _build_router(tree: Tree) -> _Router:
+def _build_router(tree: Tree) -> tuple[list[int], _Router]:
     inner = np.flatnonzero(~tree.is_leaf)
     features, places = np.unique(tree.feature[inner], return_inverse=True)
     steps = np.zeros(len(tree), _STEP)
@@ -123,15 +123,12 @@ def _build_router(tree: Tree) -> _Router:
     lookup[(starts + ranks)[sparse]] = codes[sparse]
     offsets = np.where(sparse, ranks + pairs.lengths[nodes], codes - steps["lowest"][nodes])
     lookup[starts + offsets] = targets[children]
-    return _Router(features.tolist(), steps, lookup, len(reals) > 0, len(codes) > 0)
+    return features.tolist(), _Router(steps, lookup, len(reals) > 0, len(codes) > 0)
 
 
 @kernel
 def _descend(
-    steps: np.ndarray,
-    lookup: np.ndarray,
-    has_reals: bool,
-    has_categories: bool,
+    router: _Router,
     cells: np.ndarray,
     row_stride: int,
     column_stride: int,
@@ -139,6 +136,7 @@ def _descend(
     leaves: np.ndarray,
 ) -> None:
     """`numbering` chooses between a step's `columns`. No jump here depends on a row's values."""
+    steps, lookup, has_reals, has_categories = router
     rows, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.int32)
     for first in range(0, len(leaves), _BLOCK):
         n_moving = min(_BLOCK, len(leaves) - first)
@@ -161,13 +159,13 @@ def _descend(
                 row, child = rows[place], nodes[place]
                 leaves[row], rows[n_left], nodes[n_left] = ~child, row, child
                 n_left += np.uint64(child >= 0)
-            n_moving = np.int64(n_left)
+            n_moving = int64(n_left)
 
 
 @subroutine(inline=True)
 def _category_offset(step: np.void, lookup: np.ndarray, value: float) -> np.uint64:
     """0 for a real."""
-    code, length = np.int64(value if abs(value) < 2**31 else 0), np.int64(step["length"])
+    code, length = int64(value if abs(value) < 2**31 else 0), int64(step["length"])
     if length >= 0:
         return min(np.uint64(code - step["lowest"]), np.uint64(length))
     low, high = 0, -length
