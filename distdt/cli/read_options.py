@@ -45,7 +45,9 @@ def _read_options(**given: Any) -> "ReadOptions":
 
     if given.get("separator") == "\\t":
         given["separator"] = "\t"
-    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}
+    fields: dict[str, Any] = {
+        name: tuple(v) if isinstance(v, list) else v for name, v in given.items()
+    }
     return ReadOptions(**{name: value for name, value in fields.items() if value is not None})
 
 

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow.fs import FileType
 
 from distdt.data.reading.files import ARROW_CODECS, PARQUET_SUFFIXES
 from distdt.errors import InputError
@@ -48,10 +49,13 @@ def write_table(batches: Iterable[pa.Table], location: Location | None) -> None:
 def replacing(location: Location, codec: str | None = None) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of the file only once they are all written."""
     filesystem, path = resolve(location)
+    if filesystem.get_file_info(path).type not in (FileType.File, FileType.NotFound):
+        raise InputError(f"Cannot write {shown(location)}: it is a folder or a device.")
+    if filesystem.type_name == "local":
+        path = Path(path).resolve().as_posix()  # through a link, and not over it
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
     folder, _, name = path.rpartition("/")
     partial = f"{folder}/.{name}.{secrets.token_hex(4)}.partial"
-    if filesystem.type_name == "local":
-        filesystem.create_dir(folder or "/")
     try:
         with filesystem.open_output_stream(partial, codec) as sink:
             yield sink

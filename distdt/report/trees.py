@@ -36,7 +36,7 @@ def browser(views: Sequence[View], load: Callable[[str | None], Tree]) -> Browse
             default=None,
         )
         outlines = [Outline(tree, depth) for tree in trees]
-        entry = {"title": view.title, "names": view.trees, "depth": depth}
+        entry: dict[str, Any] = {"title": view.title, "names": view.trees, "depth": depth}
         indexes = []
         for outline in outlines:
             content = json.dumps(_nodes(outline), separators=(",", ":"))

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -53,3 +54,12 @@ def test_a_failure_leaves_the_earlier_file_and_nothing_else(tmp_path, name):
 def test_an_unknown_suffix_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.tsv or \.parquet"):
         write_table([TABLE], tmp_path / "o.xlsx")
+
+
+def test_only_a_file_is_replaced_and_a_link_to_it_stays(tmp_path):
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(InputError, match="a folder or a device"):
+        write_table([TABLE], tmp_path / "pipe.csv")
+    (tmp_path / "link.parquet").symlink_to("file.parquet")
+    write_table([TABLE], tmp_path / "link.parquet")
+    assert pq.read_table(tmp_path / "file.parquet").equals(TABLE)

@@ -3,13 +3,12 @@
 import csv
 import io
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.csv
 
-from distdt.data.reading.layout import HEAD_ROWS, Cells, counted, find_header, name_cells
-from distdt.data.reading.names import folded
+from distdt.data.reading.layout import HEAD_ROWS, Cells, counted, find_header, is_empty, name_cells
 from distdt.data.reading.options import ReadOptions
 from distdt.errors import InputError
 
@@ -47,35 +46,27 @@ def _read_utf8(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cel
             "The file is not UTF-8 text. Name its encoding, such as --encoding utf-16."
         )
     separator = options.separator or max(_SEPARATORS, key=lambda one: _fit(head, one))
-    if separator == " " or any(f'{separator} "' in line for line in head):
+    if separator == " " or (b'"' in data and f'{separator} "'.encode() in data):
         data = _without_padding(data, separator)
         head = list(islice(_lines(data), HEAD_ROWS))
 
     reader = csv.reader(head, delimiter=separator)
-    rows, lines_read = [], []
+    rows, lines_read = [], [0]
     for row in reader:
         rows.append(row)
         lines_read.append(reader.line_num)
-    if not any(cell.strip() for row in rows for cell in row):
+    if all(map(is_empty, rows)):
         raise InputError("The file is empty.")
 
-    header, start, skipped_lines = None, 0, 0
-    if options.header is not False:
-        start = find_header(rows, wanted) + 1
-        header, skipped_lines = rows[start - 1], lines_read[start - 1]
-    width = _usual_width(rows[max(start - 1, 0) :])[0]
-    offset = sum(len(line.encode()) for line in head[:skipped_lines])
+    header = find_header(rows, options.header, wanted)
+    width, _ = _usual_width(rows[max(header.n_rows - 1, 0) :])
+    offset = sum(len(line.encode()) for line in head[: lines_read[header.n_rows]])
     columns = _parse(data, offset, separator, width, max(map(len, head)))
-    if header is not None and any(name.strip() for name in header[width:]) and len(columns[0]):
+    if header.names and any(header.names[width:]):
         raise InputError(
-            f"The header has {len(header)} names but the rows have {counted(width, 'cell')}."
+            f"The header has {len(header.names)} names but the rows have {counted(width, 'cell')}."
         )
-    cells = name_cells(
-        columns,
-        header,
-        titles=rows[: max(start - 1, 0)],
-        header_is_certain=bool(options.header) or not wanted.isdisjoint(map(folded, header or ())),
-    )
+    cells = name_cells(columns, header)
     cells.decimal = None if separator == ";" else "."
     return cells
 
@@ -86,7 +77,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     """The commonest number of cells in a row, and how many rows have it."""
-    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    widths = Counter(len(row) for row in rows if not is_empty(row))
     return widths.most_common(1)[0] if widths else (1, 0)
 
 
@@ -100,8 +91,13 @@ def _fit(head: list[str], separator: str) -> tuple[bool, int]:
 def _without_padding(data: bytes, separator: str) -> bytes:
     """Arrow takes a quote as such only straight after the separator."""
     text = io.StringIO()
-    rows = csv.reader(_lines(data), delimiter=separator, skipinitialspace=True)
-    csv.writer(text, delimiter=separator).writerows(rows)
+    writer = csv.writer(text, delimiter=separator)
+    # One more line, which is a row of its own unless a quote is still open.
+    lines = chain(_lines(data), ["\n"])
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        writer.writerow(row)
+    if row:
+        raise csv.Error("it ends inside a cell")
     return text.getvalue().encode()
 
 

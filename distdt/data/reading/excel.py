@@ -18,19 +18,12 @@ def read_excel(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cel
     except CalamineError as error:
         raise InputError(f"The file is not a readable workbook ({error}).") from None
 
-    header, start = None, 0
-    if options.header is not False:
-        start = find_header(rows[:HEAD_ROWS], wanted) + 1
-        header = rows[start - 1]
-    cells = name_cells(
-        [
-            pa.chunked_array([[row[position] for row in rows[start:]]], pa.string())
-            for position in range(len(rows[0]))
-        ],
-        header,
-        titles=rows[: max(start - 1, 0)],
-        header_is_certain=bool(options.header) or not wanted.isdisjoint(map(folded, header or ())),
-    )
+    header = find_header(rows[:HEAD_ROWS], options.header, wanted)
+    columns = [
+        pa.chunked_array([[row[position] for row in rows[header.n_rows :]]], pa.string())
+        for position in range(len(rows[0]))
+    ]
+    cells = name_cells(columns, header)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         cells.notes.insert(0, f"Read the sheet {sheet!r}; --sheet chooses another.")
     return cells

@@ -19,6 +19,7 @@ from distdt.locations import Location, missing, resolve, shown
 PARQUET_SUFFIXES = (".parquet", ".pq")
 ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_SUFFIXES = (".json", ".jsonl", ".xml", ".html", ".feather", ".arrow", ".pkl", ".tar")
 _UNREADABLE = (OSError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -39,6 +40,8 @@ def read_file(location: Location, options: ReadOptions, wanted: frozenset[str]) 
             from distdt.data.reading.arff import read_arff
 
             return read_arff(data, options)
+        if suffix in _OTHER_SUFFIXES:
+            raise InputError(f"distdt reads CSV, Parquet, Excel and ARFF, but not {suffix} files.")
         return read_delimited(data, options, wanted)
     except FileNotFoundError:
         raise missing(location) from None

@@ -44,11 +44,12 @@ class Converter:
         if self.options.date_format is None:
             plain = self._plain_numbers(raw)
             if plain and not numbers.has_leading_zero(raw):
-                return plain
-        return Distinct(name, raw, self).infer()
+                return self._without_sentinels(plain)
+        return self._without_sentinels(Distinct(name, raw, self).infer())
 
     def as_numbers(self, name: str, raw: pa.ChunkedArray) -> Converted:
-        return self._plain_numbers(raw) or Distinct(name, raw, self).as_numbers()
+        converted = self._plain_numbers(raw) or Distinct(name, raw, self).as_numbers()
+        return self._without_sentinels(converted)
 
     def settle_mark(self, usual: str | None) -> str | None:
         """The decimal mark for a column that fits both, as 1,234 does: that of the others."""
@@ -83,6 +84,13 @@ class Converter:
         if floats is None or some(pc.match_substring(present, ".")):
             return None
         return Converted(floats, "decimal comma")
+
+    def _without_sentinels(self, converted: Converted) -> Converted:
+        """`--missing -999` means the number, however a cell writes it."""
+        if not (self.options.missing and pa.types.is_floating(converted.column.type)):
+            return converted
+        sentinels = self.missing.filter(numbers.is_number(self.missing, ".")).cast(pa.float64())
+        return Converted(without(converted.column, sentinels), converted.detail)
 
     def _floats(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
         # Most columns have no missing cell, and need no search for one.

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,11 +32,34 @@ class Cells:
     """The decimal mark that this kind of file has when its numbers do not tell."""
 
 
+class Header(NamedTuple):
+    names: list[str] | None
+    n_rows: int  # that come before the data
+    n_titles: int  # the filled rows above the names
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
+def find_header(
+    rows: Sequence[Sequence[str]], has_header: bool | None, wanted: frozenset[str]
+) -> Header:
+    """Look in a sheet's first `rows`, of which some must be filled."""
+    if has_header is False:
+        return Header(None, 0, 0)
+    place = _header_row(rows, wanted)
+    names = [tidy(name) for name in rows[place]]
+    if has_header is None:
+        _refuse_data_as_header(names, rows[place + 1 :], wanted)
+    return Header(names, place + 1, sum(not is_empty(row) for row in rows[:place]))
+
+
+def is_empty(row: Sequence[str]) -> bool:
+    return not any(cell.strip() for cell in row)
+
+
+def _header_row(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
     """The index of the row that holds most of the `wanted` folded names, or else the first
     that is more than half full. Whatever stands above it is a title."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -58,27 +82,18 @@ def find_header(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
     return max(candidates, key=lambda i: (len(held[i]), fullness[i]), default=first)
 
 
-def name_cells(
-    columns: Sequence[pa.ChunkedArray],
-    header: Sequence[str] | None,
-    *,
-    titles: Sequence[Sequence[str]],
-    header_is_certain: bool,
-) -> Cells:
+def name_cells(columns: Sequence[pa.ChunkedArray], header: Header) -> Cells:
     """Name text columns by their header, and clear away what a spreadsheet leaves around them."""
-    names = [tidy(name) for name in header or ()]
-    if not header_is_certain:
-        _refuse_data_as_header(names)
-    notes = []
-    if n_titles := sum(any(cell.strip() for cell in row) for row in titles):
-        notes.append(f"Skipped {counted(n_titles, 'row')} above the header.")
+    names, notes = header.names or [], []
+    if header.n_titles:
+        notes.append(f"Skipped {counted(header.n_titles, 'row')} above the header.")
 
     named: list[tuple[str, pa.ChunkedArray]] = []
     for position, column in enumerate(columns):
         name = names[position] if position < len(names) else ""
         if not name and _is_blank(column).all():
             continue
-        if header is not None and position >= len(names):
+        if header.names is not None and position >= len(names):
             raise InputError(
                 f"The header has {counted(len(names), 'name')} but the rows have "
                 f"{len(columns)} cells. Name every column, or check --separator."
@@ -101,13 +116,17 @@ def refuse_repeats(names: Sequence[str]) -> None:
         )
 
 
-def _refuse_data_as_header(names: Sequence[str]) -> None:
+def _refuse_data_as_header(
+    names: Sequence[str], below: Sequence[Sequence[str]], wanted: frozenset[str]
+) -> None:
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if not numbers:
         return
     start = int(numbers[0]) if numbers[0].isdecimal() else 0
     counts_up = numbers == [str(start + i) for i in range(max(3, len(numbers)))]
-    if not counts_up:
+    # A wanted name vouches for its row, unless the rows below show it to be a value.
+    vouching = wanted.intersection(map(folded, names)) - {folded(c) for row in below for c in row}
+    if not (counts_up or vouching):
         raise InputError(
             f"The first row holds the number {numbers[0]}, so it may be data. "
             "Pass --no-header if it is, or --header if it names the columns."

@@ -20,7 +20,7 @@ _MIN_IDENTIFIERS, _IDENTIFIER_SHARE = 20, 0.9
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
 # A target is continuous with more fractions than this, or more whole numbers in few rows each.
-_GRADES, _WHOLE_GRADES, _ROWS_A_GRADE = 20, 100, 10
+_GRADES, _WHOLE_GRADES, _ROWS_A_GRADE = 20, 50, 10
 _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 
 

@@ -79,6 +79,11 @@ def test_dates(column, style):
     assert column([*(day.strftime(style) for day in days), "NA"]) == [*days, None]
 
 
+def test_a_missing_number_is_matched_by_value(column):
+    assert column(["-999", "-999.00", "1.5"], missing=("-999", "none")) == [None, None, 1.5]
+    assert column(["-999,0", "1,5"], ";", missing=("-999",)) == [None, 1.5]
+
+
 def test_dates_with_a_zone_move_to_utc(column):
     assert column(["2024-01-01T01:00:00+02:00"]) == [datetime(2023, 12, 31, 23)]
 

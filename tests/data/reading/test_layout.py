@@ -95,6 +95,10 @@ def test_without_a_header(read):
     assert reading.target == "column_3"
 
 
+def test_numbers_may_name_columns(read):
+    assert read("400.5,2019,y\n1,2,a\n").table.column_names == ["400.5", "2019", "y"]
+
+
 def test_what_is_skipped_is_counted(read):
     assert read("Survey\n" + CLEAN + ",,\nOslo,oops,\nOslo,4,?\n").notes == [
         "Skipped 1 row above the header.",
@@ -116,6 +120,8 @@ def test_total_is_a_value_if_other_rows_have_it(read):
         (CLEAN + "Oslo,1,a,b\n", {}, "Data row 4 has 4 cells"),
         ("city,y\n" + BODY, {}, "header has 2 names but the rows have 3"),
         (CLEAN.replace(",b", ',"b'), {}, "quote before 'b' is never closed"),
+        (CLEAN.replace(",b", ', "b'), {}, "quote left open"),
+        ("5.1,setosa\n4.9,setosa\n", {"target": "setosa"}, "may be data"),
         ("x,x,y\n1,2,a\n", {}, "repeats 'x'"),
         ("x,Ab,AB\n1,2,a\n", {"target": "ab"}, "any of the columns 'Ab', 'AB'"),
         ("x,y\n1,\n", {}, "target column 'y' is empty"),
@@ -129,6 +135,7 @@ def test_total_is_a_value_if_other_rows_have_it(read):
         (CLEAN, {"decimal": ";"}, "--decimal must be"),
         (CLEAN, {"name": "t.parquet"}, "Cannot read"),
         (CLEAN, {"name": "t.xlsx"}, "not a readable workbook"),
+        (CLEAN, {"name": "t.json"}, "not .json files"),
         (CLEAN, {"name": "t.arff"}, "not valid ARFF"),
     ],
 )
