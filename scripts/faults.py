@@ -8,6 +8,7 @@ however busy the machine is.
 """
 
 import argparse
+import itertools
 import math
 import os
 import random
@@ -141,8 +142,9 @@ def main() -> None:
             if not calm.identical:
                 sys.exit(f"{workload} differs on the cluster even without a fault.")
             moments = random.Random(f"{options.seed} {workload}")
-            for victim in VICTIMS * options.rounds:
-                trials.append(trial := drill.strike(victim, calm.moment * moments.random()))
+            for turn, victim in itertools.product(range(options.rounds), VICTIMS):
+                share = (turn + moments.random()) / options.rounds  # early and late alike
+                trials.append(trial := drill.strike(victim, calm.moment * share))
                 print(
                     f"{workload:8}  {victim:6} killed at {trial.moment / calm.moment:4.0%}  "
                     f"{trial.recovery:12}  {'identical' if trial.identical else 'DIFFERENT'}",

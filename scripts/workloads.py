@@ -59,9 +59,11 @@ def prepare(workload: str, folder: Path, scale: float = 1.0) -> list[str]:
         items = pa.table({"item": [f"i{number}" for number in range(n_items)], **tests})
         pyarrow.csv.write_csv(items, folder / "items.csv")
         return ["identify", str(folder / "items.csv"), "--method", "refine"]
+    (folder / "items.csv").write_text("item,a,b,c\nw,1,1,0\nx,1,0,1\ny,0,0,1\nz,0,0,0\n")
     (folder / "grid.toml").write_text(
         '[[classification]]\ndata = ["car", "nursery"]\nheight = [4, 8]\n'
         f'solver = ["qaoa", "uniform"]\nshots = [2, 8]\nseed = {list(range(int(24 * scale) + 1))}\n'
+        '[[identification]]\ntable = "items.csv"\n[[reduction]]\nplanted = [9, 30]\n'
     )
     return ["sweep", str(folder / "grid.toml")]
 

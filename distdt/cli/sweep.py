@@ -1,6 +1,10 @@
 """`distdt sweep`"""
 
+import signal
+import sys
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from statistics import fmean
 from typing import Annotated, Any
 
@@ -28,6 +32,7 @@ def sweep(
 
     plan = read_sweep(config)
     with (
+        _stopping_at_ctrl_c(),
         optional_writer(out, kind="sweep", overwrite=overwrite) as run,
         open_engine(engine, workers, address) as pool,
         progress(f"Running {len(plan.cells):,} cells") as report,
@@ -48,6 +53,22 @@ def sweep(
         retry = "; with --overwrite, the same command runs only those again" if out else ""
         note(f"Error: {len(failures):,} of {len(rows):,} cells failed{retry}.")
         raise Exit(1)
+
+
+@contextmanager
+def _stopping_at_ctrl_c() -> Iterator[None]:
+    """A search takes KeyboardInterrupt as its time limit, and that cell would count as done."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        note("Stopping. Ctrl-C again does not wait for the running cells.")
+        sys.exit(130)
+
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _print_means(results: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:

@@ -95,8 +95,8 @@ class _ActorBatch:
             task, worker = self._running[call]
             try:
                 outcome = ray.get(call)
-            except ray.exceptions.RayTaskError as error:  # the task or its result did not travel
-                outcome = Outcome(error=error)
+            except (ray.exceptions.RayTaskError, ray.exceptions.RaySystemError) as error:
+                outcome = Outcome(error=error)  # the task or its result could not be unpickled
             except ray.exceptions.RayError as error:
                 if (failure := self._lose(worker, task, error)) is None:
                     continue

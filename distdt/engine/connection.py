@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 from unittest.mock import patch
 
@@ -32,16 +32,23 @@ _GRPC_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 @contextmanager
 def connect(address: str | None, cpus: int) -> Iterator[None]:
     """Have Ray initialised inside the block. `cpus` sizes a private instance."""
+    connection: AbstractContextManager[None]
     if ray.is_initialized():
         if address not in (None, "auto", ray.get_runtime_context().gcs_address):
             raise InputError(f"This program is connected to another Ray than {address}.")
-        yield
+        connection = nullcontext()
     elif address is not None or inside_ray_job():
-        with _cluster(address or "auto"):
-            yield
+        connection = _cluster(address or "auto")
     else:
-        with _private_instance(cpus):
+        connection = _private_instance(cpus)
+    with connection:
+        try:
             yield
+        except (ray.exceptions.ObjectStoreFullError, ray.exceptions.OutOfDiskError) as error:
+            raise ClusterError(
+                "Ray's object store is full, and so is the disk that it spills to. Use nodes with "
+                "more memory, or shard the data over more of them."
+            ) from error
 
 
 def _nothing(*_: Any, **__: Any) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 import ray
 from ray import cloudpickle
 
+from distdt import __version__
 from distdt.engine.base import attempt
 from distdt.engine.stashes import inside_actor
 from distdt.errors import ClusterError, InputError
@@ -23,7 +24,7 @@ from distdt.errors import ClusterError, InputError
 WAIT_VARIABLE = "DISTDT_WORKER_WAIT"
 DEFAULT_WAIT_SECONDS = 300  # with no worker at all; long enough for an autoscaler to boot a node
 
-_SETTLE_SECONDS = 10.0  # for the workers that have a free CPU, before the first map
+_SETTLE_SECONDS = 10.0  # that the first worker waits for the others which have a free CPU
 _SURVEY_SECONDS = 1.0  # between looks at the cluster's nodes
 _FAILED_STARTS = 3  # in a row, for each worker
 
@@ -43,7 +44,9 @@ class Parcel:
 
 
 class _Actor:
-    def node(self) -> str:
+    def node(self, version: str) -> str:
+        if version != __version__:
+            raise RuntimeError(f"a node has distdt {__version__}, and the driver has {version}.")
         return str(ray.get_runtime_context().get_node_id())
 
     def run(self, function: Callable[..., Any], task: Any, *shared: Any) -> Parcel:
@@ -74,7 +77,6 @@ class Pool:
         self._failed_starts = 0
         self._surveyed = -_SURVEY_SECONDS
         self._free_cpus = int(ray.available_resources().get("CPU", 0))
-        self._settle_by = time.monotonic() + min(_SETTLE_SECONDS, self.patience)
         self._survey()
 
     @property
@@ -83,10 +85,11 @@ class Pool:
 
     def settle(self) -> None:
         """Let the first workers start, or the earliest would be given every key."""
-        while (
-            len(self.started) < min(self._free_cpus, len(self.workers))
-            and time.monotonic() < self._settle_by
-        ):
+        began = time.monotonic()
+        while len(self.started) < min(self._free_cpus, len(self.workers)):
+            since = min((worker.joined for worker in self.started), default=began)
+            if time.monotonic() - since > _SETTLE_SECONDS:
+                break
             self.wait([])
         self._free_cpus = 0
         self.wait([], timeout=0)
@@ -112,7 +115,7 @@ class Pool:
         # If the node is gone, a task sent to each of its actors in turn would use up its tries.
         for other in self.started:
             if other.node == worker.node and other.roll_call is None:
-                other.roll_call = other.actor.node.remote()
+                other.roll_call = other.actor.node.remote(__version__)
 
     def close(self) -> None:
         for worker in self.workers:
@@ -150,7 +153,7 @@ class Pool:
         wanted = self._wanted or max(1, sum(int(has["CPU"]) for has in nodes.values()))
         while len(self.workers) < wanted:
             actor = self._actor_class.options(scheduling_strategy="SPREAD").remote()
-            self.workers.append(Worker(actor, actor.node.remote()))
+            self.workers.append(Worker(actor, actor.node.remote(__version__)))
         waiting = [worker for worker in self.workers if worker.node is None]
         for worker in waiting[: len(self.workers) - wanted]:  # the cluster has shrunk
             self.dismiss(worker)
@@ -160,6 +163,8 @@ def _cause(error: Exception) -> str:
     """The gist of one of Ray's long reports."""
     if isinstance(error, ray.exceptions.OutOfMemoryError):
         return "their node ran out of memory."
+    if "ModuleNotFoundError" in str(error):
+        return "install distdt on every node, or use `ray job submit --working-dir`."
     return str(error).strip().rpartition("\n")[2]
 
 

@@ -17,7 +17,7 @@ def two_nodes(ray_cluster, workloads):  # the workloads have compiled the kernel
     ("workload", "victim"), [("shards", "node"), ("qaoa", "actor"), ("sweep", "driver")]
 )
 def test_a_kill_does_not_change_the_result(two_nodes, workload, victim, tmp_path):
-    drill = Drill(two_nodes, prepare(workload, tmp_path, scale=0.3), tmp_path)
+    drill = Drill(two_nodes, prepare(workload, tmp_path, scale=0.15), tmp_path)
     trial = drill.strike(victim, moment=0.5)
     assert trial.struck
     assert trial.identical

@@ -89,3 +89,13 @@ def test_running_out_of_memory_ends_in_a_message():
         pytest.raises(ClusterError, match="ran out of memory"),
     ):
         list(engine.map(time.sleep, [60]))
+
+
+def test_a_node_with_another_version_is_not_used(ray_cluster, monkeypatch):
+    monkeypatch.setattr("distdt.engine.pool.__version__", "0.0.0")
+    monkeypatch.setattr("distdt.engine.pool._FAILED_STARTS", 1)
+    with (
+        open_engine("ray", 1, ray_cluster.address) as engine,
+        pytest.raises(ClusterError, match=r"the driver has 0\.0\.0"),
+    ):
+        list(engine.map(abs, [-1]))

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from distdt.data.datasets import load_dataset
 from distdt.data.encoding import encode
 from distdt.experiments.sweep import classification, read_sweep
 from distdt.runs import open_run
-from scripts.workloads import prepare, result_of
+from scripts.workloads import result_of
 from tests.ray_fixtures import ROOT, wait_until
 
 ROWS = "colour;size;y\n" + "".join(f"c{n % 5};{n % 3},5;k{n % 5 % 2}\n" for n in range(30))
@@ -149,13 +150,18 @@ def test_a_failed_cell_is_recorded_and_alone_is_tried_again(cli, config, grown, 
     assert len(grown) == 3
 
 
-def test_a_killed_sweep_is_unfinished_and_the_same_command_resumes_it(cli, grown, tmp_path):
-    arguments = [*prepare("sweep", tmp_path, scale=0.5), "--workers", "1", "--out"]
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_stopped_sweep_is_unfinished_and_resumes(cli, config, grown, tmp_path, stop, status):
+    grid = (
+        f'[[classification]]\ndata = "nursery"\nsolver = "qaoa"\nshots = 2\nseed = {[*range(50)]}'
+    )
+    arguments = ["sweep", config(grid), "--workers", "1", "--out"]
     assert cli(*arguments, tmp_path / "whole").status == 0
     n_cells, out = len(grown), tmp_path / "killed"
     with subprocess.Popen([sys.executable, "-m", "distdt", *arguments, out], cwd=ROOT) as driver:
         wait_until(lambda: len(list(out.glob("_distdt/checkpoints/*/*"))) >= 10)
-        driver.kill()
+        driver.send_signal(stop)
+    assert driver.returncode == status
     assert not (out / "run.json").exists()
     assert "unfinished" in cli("show", out).err
 

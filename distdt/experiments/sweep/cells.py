@@ -17,7 +17,7 @@ class Source:
     """An input. It is read once, however many cells use it; the result has a `fingerprint()`."""
 
     name: str
-    description: dict[str, Any]
+    description: dict[str, Any]  # two sources of one name must agree in this
     load: Callable[[], Any] = field(compare=False)
 
 

@@ -20,6 +20,7 @@ _KINDS = {
 
 @dataclass
 class Sweep:
+    config: dict[str, Any]
     cells: dict[str, Cell] = field(default_factory=dict)  # by key, each after its reference
     sources: dict[str, Source] = field(default_factory=dict)  # by name
 
@@ -34,7 +35,8 @@ class Sweep:
 
 
 def read_sweep(location: Location) -> Sweep:
-    sweep, config = Sweep(), _read_toml(location)
+    config = _read_toml(location)
+    sweep = Sweep(config)
     folder = "" if is_uri(location) else os.path.dirname(location)
     place = shown(location)
     try:

@@ -47,7 +47,7 @@ def run_sweep(
     cells = sweep.cells
     sources = {name: source.load() for name, source in sweep.sources.items()}
     if run:
-        run.options["inputs"] = [source.description for source in sweep.sources.values()]
+        run.options |= sweep.config
         prints = [source.fingerprint() for source in sources.values()]
         run.fingerprint = digest([prints, list(cells)])
 
