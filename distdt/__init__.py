@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "ClusterError": "errors",
     "InputError": "errors",
+    "Key": "identification",
     "QAOA": "classification.sampling",
     "Tree": "tree",
     "TreeClassifier": "estimator",
@@ -24,6 +25,7 @@ __all__ = [
     "QAOA",
     "ClusterError",
     "InputError",
+    "Key",
     "Tree",
     "TreeClassifier",
     "Uniform",
@@ -40,7 +42,7 @@ if TYPE_CHECKING:
     from distdt.drawing import draw
     from distdt.errors import ClusterError, InputError
     from distdt.estimator import TreeClassifier
-    from distdt.identification import identify
+    from distdt.identification import Key, identify
     from distdt.loading import load
     from distdt.tree import Tree, q_tree
 
