@@ -100,6 +100,7 @@ def _to_vector(schedule: Schedule) -> np.ndarray:
 
 
 def _from_vector(vector: np.ndarray, layers: int, qubits: int) -> Schedule:
+    vector = vector.clip(-14, 14)  # a line search may stray beyond what a Schedule accepts
     fields: tuple[Any, ...] = (vector[layers:], None)
     if len(vector) > 2 * layers:
         fields = (vector[layers:-layers].reshape(layers, -1), vector[-layers:])
