@@ -15,10 +15,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
-from distdt.classification import Settings, apply, grow
+from distdt.classification import Settings, apply
 from distdt.classification.fitting import threads_for, wide_columns
 from distdt.classification.prediction import class_counts, unproven_message, unseen_message
-from distdt.classification.pruning import cross_validate, prune
+from distdt.classification.selection import select_tree
 from distdt.classification.storing import class_details, metrics_row
 from distdt.data.columns import as_array, columns_of
 from distdt.data.encoding import Categorical, Dataset, encode_columns, weighted
@@ -49,7 +49,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     categorical_features : further columns to treat as categorical: names, indexes or "all".
     max_bins : bin each real column first. None keeps exact thresholds.
     ccp_alpha : the price of a leaf in cost-complexity pruning, as a share of rows misclassified.
-        0 does not prune; "cv" chooses it by cross-validation and the one-standard-error rule.
+        0 does not prune; "cv" chooses it by cross-validation and the one-standard-error rule,
+        and leaves out columns of many values that only fit noise.
     cv : the number of folds for `ccp_alpha="cv"`.
     class_weight : "balanced", or a weight for each class label.
     exact_limit : search exactly while a column's values or the classes number at most this.
@@ -62,7 +63,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     tree_ : the `Tree`.
     classes_, n_features_in_, feature_names_in_, feature_importances_ : as in scikit-learn.
     ccp_alpha_ : the price that was used.
-    pruning_path_ : with `ccp_alpha="cv"`, each pruned tree's price, leaves and error.
+    pruning_path_ : with `ccp_alpha="cv"`, each pruned tree's price, leaves and error; else None.
+    screened_out_ : the columns of many values that cross-validation left out as noise.
     """
 
     def __init__(
@@ -123,15 +125,10 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             )
             classes = _class_array(dataset.domain.classes, getattr(y, "dtype", None))
             dataset = self._weighted(dataset, classes, sample_weight)
-            tree = grow(dataset, settings, engine)
-            self.__dict__.pop("pruning_path_", None)
-            if alpha == "cv":
-                self.pruning_path_ = cross_validate(tree, dataset, settings, self.cv, engine)
-                alpha = self.pruning_path_.alphas[self.pruning_path_.chosen]
-        self.ccp_alpha_ = float(alpha)
-        self._adopt(
-            prune(tree, self.ccp_alpha_), classes, columns.names if columns.is_named else None
-        )
+            selection = select_tree(dataset, settings, alpha, self.cv, engine)
+        self._adopt(selection.tree, classes, columns.names if columns.is_named else None)
+        self.ccp_alpha_, self.pruning_path_ = selection.alpha, selection.path
+        self.screened_out_ = list(selection.screened_out)
         self._fitted_with, self._seconds = settings, time.perf_counter() - start
         self._wide_columns = wide_columns(dataset.domain, settings)
         if not settings.sampler and not self.tree_.proven.all():
@@ -201,6 +198,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             run.details = class_details(self.classes_.tolist()) | {
                 "is_named": hasattr(self, "feature_names_in_"),
                 "solved_exactly": self._wide_columns,
+                "screened_out": self.screened_out_,
             }
 
     @classmethod
@@ -216,6 +214,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         model.ccp_alpha_, model._fitted_with = alpha, settings
         model._seconds = run.metrics["seconds"][0].as_py() if run.kind == "fit" else 0.0
         model._wide_columns = run.details.get("solved_exactly", [])
+        model.pruning_path_, model.screened_out_ = None, run.details.get("screened_out", [])
         return model
 
     def __sklearn_tags__(self) -> Tags:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.classification.fitting import grow
-from distdt.classification.holdout import folds_of
 from distdt.classification.prediction import class_counts, leaves_of
 from distdt.classification.settings import Settings
 from distdt.compiled import kernel, subroutine
@@ -28,12 +27,15 @@ class PruningPath(NamedTuple):
     standard_errors: np.ndarray
 
     @property
+    def tolerated_error(self) -> float:
+        """The least error and its standard error together."""
+        best = self.errors.argmin()
+        return float(self.errors[best] + self.standard_errors[best])
+
+    @property
     def chosen(self) -> int:
         """The smallest tree whose error is within one standard error of the least."""
-        best = self.errors.argmin()
-        return int(
-            np.flatnonzero(self.errors <= self.errors[best] + self.standard_errors[best])[-1]
-        )
+        return int(np.flatnonzero(self.errors <= self.tolerated_error)[-1])
 
 
 def prune(tree: Tree, alpha: float) -> Tree:
@@ -53,19 +55,18 @@ def cross_validate(
     tree: Tree,
     dataset: Dataset,
     settings: Settings,
-    n_folds: int,
+    folds: np.ndarray,
     engine: Engine = SERIAL,
     progress: Callable[[float], None] | None = None,
 ) -> PruningPath:
-    """`tree` is the unpruned tree of `dataset`. Each fold is one task."""
+    """`tree` is the unpruned tree of `dataset`, and `folds` each row's fold. A fold is one task."""
     prices = collapse_prices(tree)
     steps = np.unique(prices)
     # Between two steps the tree does not change; their geometric mean stands for the range.
     alphas = np.append(np.sqrt(steps[:-1] * steps[1:]), 1.0)
     alphas[0] = max(alphas[0], np.finfo(float).tiny)
-    folds = folds_of(dataset, n_folds, settings.seed)
     shared = dataset, settings, folds, alphas
-    wrong, n_folds = np.zeros(len(alphas), np.int64), min(n_folds, len(dataset))
+    wrong, n_folds = np.zeros(len(alphas), np.int64), int(folds.max()) + 1
     for fold, in_fold in enumerate(engine.map(_fold_errors, range(n_folds), shared=shared)):
         wrong += in_fold
         if progress:

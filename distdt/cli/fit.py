@@ -131,7 +131,11 @@ def fit(
     if wide := wide_columns(training.domain, settings):
         note(f"Too wide to sample, and solved exactly: {', '.join(wide)}.")
     _print_training(training)
-    note(f"Stored in {shown(out)}." if out else "To keep the tree, pass --out RUN.")
+    note(
+        f"Stored in {shown(out)}. `distdt report` makes a page of it."
+        if out
+        else "To keep the tree, pass --out RUN."
+    )
 
 
 def _alpha(prune: str | None) -> float | Literal["cv"]:
@@ -169,11 +173,13 @@ def _print_training(training: "Training") -> None:
     from distdt.drawing import draw
     from distdt.drawing.outline import depth_within
 
-    tree, path = training.tree, training.path
+    tree, alpha, n_grown_leaves, path, screened_out = training.selection
     print(draw(tree, depth=depth_within(tree, _NODES_SHOWN)), end="\n\n")
     print(f"Nodes: {len(tree):,}. Leaves: {tree.n_leaves:,}. Depth: {tree.height:,}.")
-    if training.alpha:
-        print(f"Pruned from {training.grown.n_leaves:,} leaves, at alpha = {training.alpha:.3g}.")
+    if alpha:
+        print(f"Pruned from {n_grown_leaves:,} leaves, at alpha = {alpha:.3g}.")
+    if screened_out:
+        print(f"Cross-validation did better without {', '.join(map(repr, screened_out))}.")
     if not training.plan.settings.sampler:
         print("Every split is proven best." if tree.proven.all() else unproven_message(tree))
     print(f"Training accuracy: {accuracy(tree):.4f}")

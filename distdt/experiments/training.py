@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification import Settings, grow, leaves_of
+from distdt.classification import Settings, leaves_of
 from distdt.classification.evaluation import Evaluation, confusion_of
 from distdt.classification.fitting import threads_for, wide_columns
 from distdt.classification.holdout import train_and_test
-from distdt.classification.pruning import PruningPath, cross_validate, prune
+from distdt.classification.selection import Selection, select_tree
 from distdt.classification.shards import grow_sharded
 from distdt.classification.storing import class_details, metrics_row
 from distdt.data.encoding import Domain, encode
@@ -20,7 +20,6 @@ from distdt.data.reading import Reading
 from distdt.data.survey import Survey
 from distdt.engine import Engine
 from distdt.runs import RunWriter
-from distdt.tree import Tree
 
 Progress = Callable[[float], None]
 
@@ -43,25 +42,22 @@ class Training:
     plan: Plan
     domain: Domain
     target: str
-    grown: Tree
-    tree: Tree  # after pruning
-    alpha: float
+    selection: Selection
     seconds: float
-    path: PruningPath | None = None
     test: Evaluation | None = None
 
     def metrics(self, dataset: str) -> dict[str, Any]:
-        row = metrics_row(dataset, self.tree, self.plan.settings, self.seconds)
-        if self.path:
-            row["cv_accuracy"] = 1 - float(self.path.errors[self.path.chosen])
+        row = metrics_row(dataset, self.selection.tree, self.plan.settings, self.seconds)
+        if path := self.selection.path:
+            row["cv_accuracy"] = 1 - float(path.errors[path.chosen])
         if self.test:
             row["test_accuracy"] = self.test.accuracy
         return row
 
     def store(self, run: RunWriter, dataset: str) -> None:
-        run.write_tree(self.tree)
+        run.write_tree(self.selection.tree)
         run.write_metrics([self.metrics(dataset)])
-        if path := self.path:
+        if path := self.selection.path:
             columns = dict(zip(("alpha", "leaves", "error", "standard_error"), path, strict=True))
             is_chosen = np.arange(len(path.alphas)) == path.chosen
             run.write_table("pruning", pa.table(columns | {"chosen": is_chosen}))
@@ -69,7 +65,8 @@ class Training:
             run.write_table("confusion", self.test.to_table())
         run.details = class_details(self.domain.classes) | {
             "target": self.target,
-            "ccp_alpha": self.alpha,
+            "ccp_alpha": self.selection.alpha,
+            "screened_out": list(self.selection.screened_out),
             "solved_exactly": wide_columns(self.domain, self.plan.settings),
         }
 
@@ -88,19 +85,21 @@ def train(
         dataset, held_out = train_and_test(dataset, plan.test_size, settings.seed)
 
     checkpoint = run.checkpoint if run else None
-    grown = grow(dataset, settings, engine, progress=progress, checkpoint=checkpoint)
-    path, alpha = None, plan.ccp_alpha
-    if alpha == "cv":
-        path = cross_validate(grown, dataset, settings, plan.folds, engine, progress)
-        alpha = float(path.alphas[path.chosen])
-    tree, test = prune(grown, alpha), None
+    selection = select_tree(
+        dataset,
+        settings,
+        plan.ccp_alpha,
+        plan.folds,
+        engine,
+        progress=progress,
+        checkpoint=checkpoint,
+    )
+    tree, test = selection.tree, None
     if held_out is not None:
         predicted = tree.label[leaves_of(tree, held_out)]
         confusion = confusion_of(domain.labels, held_out.y, domain.labels, predicted)
         test = Evaluation.of(confusion, domain.labels)
-    return Training(
-        plan, domain, target, grown, tree, alpha, time.perf_counter() - start, path, test
-    )
+    return Training(plan, domain, target, selection, time.perf_counter() - start, test)
 
 
 def train_on_shards(
@@ -112,5 +111,5 @@ def train_on_shards(
         run.fingerprint = survey.fingerprint()
     checkpoint = run.checkpoint if run else None
     grown = grow_sharded(survey, plan.settings, engine, progress=progress, checkpoint=checkpoint)
-    tree = prune(grown, alpha)
-    return Training(plan, domain, survey.target, grown, tree, alpha, time.perf_counter() - start)
+    selection = Selection.at_price(grown, alpha)
+    return Training(plan, domain, survey.target, selection, time.perf_counter() - start)

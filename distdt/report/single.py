@@ -28,6 +28,8 @@ def fit_contents(run: Run) -> Contents:
         f"{len(tree.labels):,} classes, split by the {row['solver']} solver.",
         views=[View("Tree", (None,))],
     )
+    if screened_out := run.details.get("screened_out"):
+        contents.lead += f" Cross-validation did better without {', '.join(screened_out)}."
     commonest = class_counts(tree)[0].max() / tree.weight[0]
     for column, name, remark in (
         ("test_accuracy", "Test accuracy", "on rows held out"),

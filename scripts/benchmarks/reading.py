@@ -1,5 +1,6 @@
 """Reading users' files, checks and inference included, against pandas. Both use every core."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -17,6 +18,7 @@ _ROWS = 100_000
 
 
 def rows() -> Iterator[Row]:
+    pa.set_cpu_count(os.cpu_count())  # pandas parses on every core, and has no switch for it
     with tempfile.TemporaryDirectory() as folder:
         yield from _rows(Path(folder))
 

@@ -37,8 +37,9 @@ def test_cross_validation_equals_pruning_and_testing_each_fold():
     X, y = mixed_table(0, 600)
     dataset, settings = encode_columns(columns_of(X), y), Settings(seed=3)
     tree = grow(dataset, settings)
-    path = cross_validate(tree, dataset, settings, 4)
-    folds, right = folds_of(dataset, 4, 3), np.zeros(len(path.alphas))
+    folds = folds_of(dataset, 4, 3)
+    path = cross_validate(tree, dataset, settings, folds)
+    right = np.zeros(len(path.alphas))
     for fold in range(4):
         fold_tree = grow(dataset.take(np.flatnonzero(folds != fold)), settings)
         held_out = dataset.take(np.flatnonzero(folds == fold))

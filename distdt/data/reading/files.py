@@ -5,6 +5,7 @@ import lzma
 import zipfile
 import zlib
 from pathlib import PurePosixPath
+from typing import Any
 
 import pyarrow as pa
 from pyarrow.fs import FileSystem, FileType
@@ -70,17 +71,19 @@ def _read_parquet(filesystem: FileSystem, path: str) -> Cells:
     import pyarrow.parquet as pq
 
     if _is_folder(filesystem, path):
-        table = pq.read_table(path, filesystem=filesystem, page_checksum_verification=True)
-        if not table.num_columns:
+        fields = pq.ParquetDataset(path, filesystem).schema
+        if not fields:
             raise InputError(f"{path} is a folder with no Parquet files in it.")
+        table = pq.read_table(path, filesystem=filesystem, **_parquet_options(fields))
     else:
         with filesystem.open_input_file(path) as file:
             metadata = pq.read_metadata(file)
-            fields = metadata.schema.to_arrow_schema()
-            table = pq.ParquetFile(
-                file,
-                metadata=metadata,
-                read_dictionary=[field.name for field in fields if is_text(field.type)],
-                page_checksum_verification=True,
-            ).read()
+            options = _parquet_options(metadata.schema.to_arrow_schema())
+            table = pq.ParquetFile(file, metadata=metadata, **options).read()
     return declared_cells(table)
+
+
+def _parquet_options(fields: pa.Schema) -> dict[str, Any]:
+    """Text is several times quicker to read as the dictionaries that it is stored in."""
+    text = [field.name for field in fields if is_text(field.type)]
+    return {"read_dictionary": text, "page_checksum_verification": True}
