@@ -128,7 +128,7 @@ def print_key(key: "Key") -> None:
 
     tree = key.tree
     print(f"Cost: {key.cost:,.12g}. Lower bound: {key.lower_bound:,.12g}.", end=" ")
-    print("The tree is optimal." if key.optimal else f"Gap: {key.gap:.2%}.")
+    print("The tree is optimal." if key.optimal else f"Gap: {100 * key.gap:.3g}%.")
     print(f"Cost of a path: mean {key.mean_cost:,.4f}, worst {key.worst_cost:,.12g}.")
     if key.guarantee and not key.optimal:
         print(f"The paper's guarantee: within ln n + 1 = {key.guarantee:.2f} times the optimum.")

@@ -52,8 +52,14 @@ def minimize(
     from distdt.locations import shown
     from distdt.runs import open_run, optional_writer
 
-    described = {"source": source, "target": target, "objective": objective, "method": method}
-    described |= {"time_limit": time_limit, "seed": seed}
+    described = {
+        "source": source,
+        "target": target,
+        "objective": objective,
+        "method": method,
+        "time_limit": time_limit,
+        "seed": seed,
+    }
     with optional_writer(out, kind="minimize", options=described, overwrite=overwrite) as run:
         if is_run(source):
             if target is not None:

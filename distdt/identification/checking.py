@@ -107,7 +107,8 @@ class _Checker:
             at = self._child(items, at, outcomes)
             if cells.has_unknown:  # outcomes that share a branch bring an item there once
                 pairs, places = np.unique(at * len(cells) + items, return_inverse=True)
-                (at, items), shares = np.divmod(pairs, len(cells)), np.bincount(places, shares)
+                at, items = np.divmod(pairs, len(cells))
+                shares = np.bincount(places, shares).astype(np.float64)
         return *(np.concatenate(arrays) for arrays in zip(*arrivals, strict=True)), size
 
     def _spread_unknown(

@@ -39,7 +39,7 @@ class Key:
     seconds: float
 
     def __repr__(self) -> str:
-        verdict = "optimal" if self.optimal else f"at most {self.gap:.2%} above the optimum"
+        verdict = "optimal" if self.optimal else f"at most {100 * self.gap:.3g}% above the optimum"
         return f"<Key: {len(self.instance.items):,} items, cost {self.cost:,.12g}, {verdict}>"
 
     def _repr_svg_(self) -> str:
@@ -84,7 +84,8 @@ class Key:
     def groups(self) -> list[list[str]]:
         """The sets of items that share a leaf, since the answers on the way fit them all."""
         held = self._held
-        distinct = dict.fromkeys(tuple(held[leaf]) for leaf in np.flatnonzero(held.lengths > 1))
+        leaves = np.flatnonzero(held.lengths > 1).tolist()
+        distinct = dict.fromkeys(tuple(held[leaf]) for leaf in leaves)
         return [self.instance.items.take(list(group)).to_pylist() for group in distinct]
 
     def items_under(self, node: int) -> np.ndarray:

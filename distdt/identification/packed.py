@@ -131,7 +131,7 @@ def _most_even_of_few(rows: np.ndarray, items: np.ndarray, start: int, size: int
             continue
         leader = 0  # the smaller side, and below it the bit, reversed so that the first wins
         for bit in range(8):
-            ones = np.int64(lanes >> np.uint64(8 * bit)) & 255
+            ones = int(np.int64(lanes >> np.uint64(8 * bit))) & 255
             leader = max(leader, min(ones, size - ones) << 3 | 7 - bit)
         if leader >> 3 > most:
             best, most = 8 * byte + 7 - (leader & 7), leader >> 3

@@ -11,7 +11,7 @@ filed anew only when they would win.
 Nodes are placed as in `packed`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -195,7 +195,7 @@ def _file(chain: _Chain, test: int, size: int) -> None:
 
 
 @subroutine(inline=True)
-def _meld(tests: np.ndarray, top: int, other: int) -> int:
+def _meld(tests: np.ndarray, top: Any, other: Any) -> Any:
     if other == _NONE:
         return top
     cost, other_cost = tests[top]["cost"], tests[other]["cost"]
@@ -208,7 +208,7 @@ def _meld(tests: np.ndarray, top: int, other: int) -> int:
 @subroutine(inline=True)
 def _pop(tests: np.ndarray, top: int) -> int:
     """The heap without its top: meld its children in pairs, and then the pairs in reverse."""
-    pairs, first = _NONE, np.int64(tests[top]["child"])
+    pairs, first = _NONE, tests[top]["child"]
     while first != _NONE:
         second = np.int64(tests[first]["sibling"])
         rest = _NONE if second == _NONE else tests[second]["sibling"]

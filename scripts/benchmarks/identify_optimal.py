@@ -1,7 +1,6 @@
-"""The largest instances that `optimal` proves within a time, one seed for each size."""
+"""The largest instances that `optimal` proves within a time, up to the target; one seed a size."""
 
 from collections.abc import Iterator
-from itertools import count
 
 from distdt import identify
 from scripts.benchmarks.harness import Row, duration
@@ -25,15 +24,12 @@ def rows() -> Iterator[Row]:
     identify(*instance("disks, costs", 64, SEED), method="optimal")
     for family, n_items, limit in PLAIN:
         detail, ratio = "none proven", 0.0
-        # From the target down, since a failure takes the whole time and a success far less.
-        for quarters in count(8, -1):
-            if quarters == 2:
+        for quarters in range(3, 9):
+            table, costs = instance(family, n_items * quarters // 4, SEED)
+            key = identify(table, costs, method="optimal", time_limit=limit)
+            if not key.optimal or key.seconds > limit:
                 break
-            key = identify(*instance(family, n_items * quarters // 4, SEED), None, "optimal", limit)
-            if key.optimal and key.seconds <= limit:
-                detail = f"{len(key.instance.items)} items in {duration(key.seconds)}"
-                ratio = quarters / 4
-                break
+            detail, ratio = f"{len(table)} items in {duration(key.seconds)}", quarters / 4
         yield Row(
             f"`optimal`, {family}, items within {limit} s", f"{n_items} items", ratio, 2, detail
         )

@@ -82,6 +82,11 @@ def greedy(table, costs=None, weights=None):
                 best, best_gain, best_children = test, gain, children
         tests.append(best)
         total += costs[best] * _weight(state) if best >= 0 else 0
+        # Outcomes that only unknown cells give share the last child.
+        others = [c for c in best_children if all(table[item, best] < 0 for item, _ in c)]
+        if len(others) > 1:
+            merged = tuple((item, weight * len(others)) for item, weight in others[0])
+            best_children = [child for child in best_children if child not in others] + [merged]
         queue += [(child, asked | {best}) for child in best_children]
     return tests, total
 

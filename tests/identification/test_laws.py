@@ -16,9 +16,10 @@ from tests.identification import naive
 
 KINDS = {
     "binary": {},
-    "many outcomes": {"outcomes": 4},
+    "three outcomes": {"outcomes": 3},
+    "many outcomes": {"outcomes": 7},
     "unknown": {"unknown": 0.25, "items": (1, 7), "tests": (1, 6)},
-    "both": {"outcomes": 4, "unknown": 0.2, "items": (1, 7), "tests": (1, 5)},
+    "both": {"outcomes": 6, "unknown": 0.2, "items": (1, 7), "tests": (1, 5)},
 }
 
 
@@ -86,7 +87,7 @@ def test_optimal_agrees_with_brute_force_where_bounds_do_the_pruning():
         )
 
 
-@pytest.mark.parametrize("kind", ["binary", "many outcomes", "unknown"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_greedy_follows_the_rule_node_for_node(kind):
     rng = np.random.default_rng(4)
     for _ in range(60):
@@ -170,3 +171,10 @@ def test_threads_give_the_serial_tree(monkeypatch):
 
 def test_ray_gives_the_serial_tree(ray_engine, monkeypatch):
     assert_same_as_serial(ray_engine, monkeypatch)
+
+
+def test_rounding_does_not_break_ties_between_a_test_and_its_complement():
+    rng = np.random.default_rng(8)
+    half = rng.integers(2, size=(200, 12))
+    key = identify(np.hstack((half, 1 - half)), item_weights=rng.random(200) + 0.1)
+    assert key.tree.feature.max() < 12

@@ -12,6 +12,8 @@ import numpy as np
 # The stages of a frame.
 FRESH, CHOOSING, TRYING, WRITING = range(4)
 
+NO_TEST = -3  # in place of a frame's best test
+
 PART = np.dtype(
     [
         ("start", np.int64),

@@ -21,7 +21,7 @@ ENTRY = np.dtype(
 
 
 @subroutine(inline=True)
-def _places(memo: np.ndarray, key: int) -> tuple[int, int]:
+def _places(memo: np.ndarray, key: int) -> tuple[np.int64, np.int64]:
     first = np.int64(key >> np.uint64(32)) & (len(memo) - 2)
     return first, first + 1
 

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -128,7 +128,8 @@ def _with_more_room(state: State, stack: str, n_items: int) -> State:
         return state._replace(entries=Entries(*map(_doubled, state.entries)))
     refuse_many_copies(state.registers[0]["leaf_items"] - n_items)
     beside = {"frames": ["ones"], "leaf_items": ["leaf_shares"]}.get(stack, [])
-    return state._replace(**{name: _doubled(getattr(state, name)) for name in (stack, *beside)})
+    larger: dict[str, Any] = {name: _doubled(getattr(state, name)) for name in (stack, *beside)}
+    return state._replace(**larger)
 
 
 def refuse_many_copies(n_copies: int) -> None:

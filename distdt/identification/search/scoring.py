@@ -40,7 +40,7 @@ def largest_minority(ones: np.ndarray, size: int) -> int:
     most = np.int32(0)
     for test in range(len(ones)):
         most = max(most, min(ones[test], np.int32(size - ones[test])))
-    return most
+    return int(most)
 
 
 @subroutine
@@ -115,10 +115,73 @@ def score_plain(
 
 
 @subroutine(inline=True)
-def score_coded(
+def score_by_outcome(
     space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void
 ) -> None:
-    start, size, weight = part["start"], part["size"], part["weight"]
+    """For few outcomes: one pass for each, over all tests at once."""
+    n_tests, size = len(space.costs), part["size"]
+    unknown, counts, fewest = scratch.tallies[0], scratch.tallies[1], scratch.tallies[2]
+    shared, weights, scores, bounds = (
+        scratch.sums[0],
+        scratch.sums[1],
+        scratch.scores,
+        scratch.bounds,
+    )
+    _tally(space, rules, entries, part, np.int16(UNKNOWN), unknown, shared)
+    for test in range(n_tests):
+        shared[test] /= space.n_outcomes[test]
+        scores[test], bounds[test], fewest[test] = 0.0, 0.0, size
+    for outcome in range(rules.most_outcomes):
+        _tally(space, rules, entries, part, np.int16(outcome), counts, weights)
+        for test in range(n_tests):
+            left = counts[test] + unknown[test] if outcome < space.n_outcomes[test] else 0
+            scores[test] += (weights[test] + shared[test]) * (size - left) if left else 0.0
+            fewest[test] = min(fewest[test], left if left else size)
+        if not rules.has_unknown:
+            for test in range(n_tests):
+                bounds[test] += space.balanced[np.uint32(counts[test])]
+    for test in range(n_tests):
+        _finish_coded(space, rules, scratch, part, test, fewest[test])
+
+
+@subroutine(inline=True)
+def _tally(
+    space: Space,
+    rules: Rules,
+    entries: Entries,
+    part: np.void,
+    code: np.int16,
+    counts: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Write the number and the weight of the items that have this code, for each test."""
+    for test in range(len(space.costs)):
+        counts[test], weights[test] = 0, 0.0
+    for place in range(part["start"], part["start"] + part["size"]):
+        item = entries.items[place]
+        weight = space.weights[item] * (entries.shares[place] if rules.has_unknown else 1.0)
+        row = space.codes[item]
+        for test in range(len(row)):
+            counts[test] += row[test] == code
+            weights[test] += weight if row[test] == code else 0.0
+
+
+@subroutine(inline=True)
+def _finish_coded(
+    space: Space, rules: Rules, scratch: Scratch, part: np.void, test: int, fewest: int
+) -> None:
+    """Turn E into the score, and the children's questions into the bound."""
+    cost, unit = space.costs[test], rules.least_cost * rules.least_weight * rules.is_separable
+    scratch.scores[test] = scratch.scores[test] / cost if fewest < part["size"] else -np.inf
+    scratch.bounds[test] = cost * part["weight"] + unit * scratch.bounds[test]
+
+
+@subroutine(inline=True)
+def score_by_test(
+    space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void
+) -> None:
+    """The same for many outcomes, a test at a time."""
+    start, size = part["start"], part["size"]
     counts, weights, item_weights = scratch.tallies[0], scratch.sums[0], scratch.sums[1]
     items = entries.items[start : start + size]
     for place in range(size):
@@ -129,18 +192,17 @@ def score_coded(
         for slot in range(n_outcomes + 1):  # slot 0 is for UNKNOWN
             counts[slot], weights[slot] = 0, 0.0
         for place in range(size):
-            slot = np.uint32(space.codes[np.uint32(items[place]), test] - UNKNOWN)
-            counts[slot] += 1
-            weights[slot] += item_weights[place]
+            own = np.uint32(space.codes[np.uint32(items[place]), test] - UNKNOWN)
+            counts[own] += 1
+            weights[own] += item_weights[place]
         unknown, ruled_out, questions, fewest = counts[0], 0.0, 0.0, size
         for slot in range(1, n_outcomes + 1):
             left = counts[slot] + unknown
             ruled_out += (weights[slot] + weights[0] / n_outcomes) * (size - left)
             questions += space.balanced[left]
             fewest = min(fewest, left) if left else fewest
-        cost = space.costs[test]
-        scratch.scores[test] = ruled_out / cost if fewest < size else -np.inf
-        scratch.bounds[test] = cost * weight + rules.least_cost * rules.least_weight * questions
+        scratch.scores[test], scratch.bounds[test] = ruled_out, questions
+        _finish_coded(space, rules, scratch, part, test, fewest)
 
 
 @subroutine(inline=True)
@@ -172,4 +234,4 @@ def score_labelled(
         scores[test] -= space.x_log_x[all_left[test]] + space.x_log_x[all_right[test]]
         if not 0 < min(all_left[test], all_right[test]) < size:
             scores[test] = -np.inf
-        scratch.bounds[test] = least_nodes_cost(rules, np.int64(leaves[test]) - 1, depth)
+        scratch.bounds[test] = least_nodes_cost(rules, int(leaves[test]) - 1, depth)
