@@ -68,7 +68,7 @@ def rows() -> Iterator[Row]:
         for peer, result in peers.items():
             if result is not None:
                 detail = "{:.1%}, {:.0f} leaves / {:.1%}, {:.0f}".format(accuracy, leaves, *result)
-                yield Row(work, peer, 100 * (accuracy - result[0]), detail=detail, unit=" points")
+                yield Row(work, peer, 100 * (accuracy - result[0]), detail=detail, unit="points")
 
 
 def sample(name: str, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray, Folds]:
