@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from distdt.errors import InputError
@@ -41,6 +42,11 @@ def resolve(location: Location) -> tuple[FileSystem, str]:
 def shown(location: Location) -> str:
     """A location as it may be printed or stored: without a key and secret written into it."""
     return _CREDENTIALS.sub("", os.fspath(location))
+
+
+def stem(location: Location) -> str:
+    """What an input is called in tables of results."""
+    return PurePath(shown(location).partition("?")[0]).name.partition(".")[0]
 
 
 def inside_ray_job() -> bool:

@@ -8,7 +8,7 @@ from distdt.data.categories import codes_of
 from distdt.data.columns import Columns, Factor, as_reals
 from distdt.data.encoding import Dataset
 from distdt.data.schema import Kind
-from distdt.errors import InputError
+from distdt.errors import InputError, listed
 from distdt.tree import Tree, route
 from distdt.tree.routing import UNSEEN, route_matrix, used_features
 
@@ -23,11 +23,11 @@ def apply(tree: Tree, columns: Columns) -> Routed:
     if columns.floats is not None and not len(tree.categories.values):
         return Routed(route_matrix(tree, columns.floats), 0)
     places = {name: place for place, name in enumerate(columns.names)}
+    tested = {feature: tree.schema.name(feature) for feature in used_features(tree)}
+    if absent := [name for name in tested.values() if columns.is_named and name not in places]:
+        raise InputError(f"The table lacks columns that the tree tests: {listed(absent)}.")
     values, is_unseen = {}, None
-    for feature in used_features(tree):
-        name = tree.schema.name(feature)
-        if columns.is_named and name not in places:
-            raise InputError(f"The tree tests the column {name!r}, which the table lacks.")
+    for feature, name in tested.items():
         is_categorical = tree.schema.kinds[feature] == Kind.CATEGORICAL
         place = places[name] if columns.is_named else feature
         column = columns.read(place, categorical=is_categorical)

@@ -1,7 +1,10 @@
 """Send a data set down a tree piece by piece, so that no process holds all of it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from logging import getLogger
+
+import pyarrow as pa
 
 from distdt.classification.evaluation import Confusion, Evaluation, confusion_of
 from distdt.classification.prediction import Routed, apply
@@ -12,18 +15,22 @@ from distdt.data.pieces import Piece
 from distdt.data.reading import Reading, ReadOptions
 from distdt.engine import Engine
 from distdt.errors import InputError
+from distdt.locations import shown
 from distdt.tree import Tree
 from distdt.tree.routing import route, used_features
 
+Kept = dict[str, pa.ChunkedArray]
+
 
 def route_pieces(
-    tree: Tree, pieces: list[Piece], options: ReadOptions, engine: Engine
-) -> Iterator[Routed]:
-    """In the order of the pieces."""
-    n_rows = 0
-    for routed in engine.map(_route_piece, pieces, shared=(tree, options)):
+    tree: Tree, pieces: list[Piece], keep: Sequence[str], options: ReadOptions, engine: Engine
+) -> Iterator[tuple[Routed, Kept]]:
+    """In the order of the pieces, each with its cells of the columns in `keep`."""
+    n_rows, results = 0, engine.map(_route_piece, pieces, shared=(tree, keep, options))
+    for piece, (routed, kept, notes) in zip(pieces, results, strict=True):
+        _log_notes(piece, notes)
         n_rows += len(routed.leaves)
-        yield routed
+        yield routed, kept
     if not n_rows:
         raise InputError("The table has no data rows.")
 
@@ -34,9 +41,9 @@ def evaluate_pieces(
     """Also how many rows had an unseen category, and how many had no target."""
     confusion: Confusion = Counter()
     n_unseen = n_without_target = 0
-    for part, unseen, without in engine.map(
-        _evaluate_piece, pieces, shared=(tree, target, options)
-    ):
+    results = engine.map(_evaluate_piece, pieces, shared=(tree, target, options))
+    for piece, (part, unseen, without, notes) in zip(pieces, results, strict=True):
+        _log_notes(piece, notes)
         confusion += part
         n_unseen, n_without_target = n_unseen + unseen, n_without_target + without
     if not confusion:
@@ -44,13 +51,22 @@ def evaluate_pieces(
     return Evaluation.of(confusion, tree.labels.to_pylist()), n_unseen, n_without_target
 
 
-def _route_piece(tree: Tree, options: ReadOptions, piece: Piece) -> Routed:
-    return _route(tree, piece.read(options, like=tree.schema.take(used_features(tree))))
+def _log_notes(piece: Piece, notes: list[str]) -> None:
+    """Skipped rows, and the choice of a sheet, decide which rows the results belong to."""
+    if notes:
+        getLogger(__name__).info("%s: %s", shown(piece.location), " ".join(notes))
+
+
+def _route_piece(
+    tree: Tree, keep: Sequence[str], options: ReadOptions, piece: Piece
+) -> tuple[Routed, Kept, list[str]]:
+    reading = piece.read(options, like=tree.schema.take(used_features(tree)), keep=keep)
+    return _route(tree, reading), reading.kept, reading.notes
 
 
 def _evaluate_piece(
     tree: Tree, target: str, options: ReadOptions, piece: Piece
-) -> tuple[Confusion, int, int]:
+) -> tuple[Confusion, int, int, list[str]]:
     like = tree.schema.take(used_features(tree))
     reading = piece.read(options, like=like, target=target, labels=tree.labels)
     leaves, n_unseen = _route(tree, reading)
@@ -59,7 +75,7 @@ def _evaluate_piece(
         truth = target_factor(reading.table[reading.target])
         texts = [str(text_of(label)) for label in truth.values]
         confusion = confusion_of(texts, truth.indices, tree.labels.to_pylist(), tree.label[leaves])
-    return confusion, n_unseen, reading.n_without_target
+    return confusion, n_unseen, reading.n_without_target, reading.notes
 
 
 def _route(tree: Tree, reading: Reading) -> Routed:

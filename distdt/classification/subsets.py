@@ -1,6 +1,5 @@
 """Propose partitions of a categorical column's values one by one."""
 
-
 from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
 from distdt.classification.criteria import merit_of
 from distdt.compiled import int64, subroutine, trailing_zeros

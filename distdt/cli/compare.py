@@ -1,6 +1,5 @@
 """`distdt compare`"""
 
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -50,7 +49,7 @@ def compare(
     from distdt.data.reading import read_table
     from distdt.engine import open_engine
     from distdt.experiments.compare import compare_solvers
-    from distdt.locations import shown
+    from distdt.locations import shown, stem
     from distdt.runs import optional_writer
 
     depths, all_seeds = whole_numbers("--heights", heights), range(seed, seed + seeds)
@@ -61,16 +60,14 @@ def compare(
         reading = read_table(data, read_options, target=target)
         print_reading(reading)
         dataset = encode(reading.table, str(reading.target))
-        name, wide = (
-            PurePath(shown(data)).name.partition(".")[0],
-            wide_columns(dataset.domain, settings),
-        )
+        name, wide = stem(data), wide_columns(dataset.domain, settings)
         with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
             result = compare_solvers(
                 name, dataset, settings, depths, all_seeds, pool, evidence=evidence, progress=report
             )
         if run:
-            run.fingerprint, run.details["wide_columns"] = dataset.fingerprint(), wide
+            run.fingerprint = dataset.fingerprint()
+            run.details |= {"target": reading.target, "wide_columns": wide}
             result.store(run)
 
     _print_summary(result, solver)

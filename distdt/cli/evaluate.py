@@ -44,7 +44,7 @@ def evaluate(
     target = target or stored.details.get("target")
     if target is None:
         raise InputError("This run does not name its target. Pass --target.")
-    pieces = pieces_of(data)
+    pieces, read_options = pieces_of(data), read_options.following(stored.reading(tree))
     with open_engine(engine, workers, address) as pool:
         result, n_unseen, n_left_out = evaluate_pieces(model, pieces, target, read_options, pool)
     if n_left_out:

@@ -1,7 +1,6 @@
 """`distdt fit`"""
 
 import math
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
@@ -88,7 +87,7 @@ def fit(
     from distdt.data.survey import survey_pieces
     from distdt.engine import open_engine
     from distdt.experiments.training import Plan, train, train_on_shards
-    from distdt.locations import shown
+    from distdt.locations import shown, stem
     from distdt.runs import optional_writer
 
     settings = Settings(
@@ -127,7 +126,7 @@ def fit(
             else:
                 training = train(reading, plan, pool, run, report)
         if run:
-            training.store(run, PurePath(shown(data[0])).name.partition(".")[0])
+            training.store(run, stem(data[0]))
     if wide := wide_columns(training.domain, settings):
         note(f"Too wide to sample, and solved exactly: {', '.join(wide)}.")
     _print_training(training)

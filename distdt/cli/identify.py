@@ -110,7 +110,7 @@ def priced_instance(
     cells = instance.problem.cells
     if isinstance(cells, Coded):
         if wide := instance.schema.names.filter(cells.n_outcomes > 2).to_pylist():
-            note(f"Tests with more than two outcomes: {listed(wide)}.")
+            note(f"Tests with more than two outcomes: {_joined(wide)}.")
         if cells.has_unknown:
             note(f"Unknown cells, which rule nothing out: {(cells.rows == UNKNOWN).sum():,}.")
     return instance
@@ -133,14 +133,14 @@ def print_key(key: "Key") -> None:
     if key.guarantee and not key.optimal:
         print(f"The paper's guarantee: within ln n + 1 = {key.guarantee:.2f} times the optimum.")
     if groups := key.groups:
-        shown = ["{" + listed(group) + "}" for group in groups[:_NAMES_SHOWN]]
-        print(f"Inseparable groups ({len(groups):,}): {listed(shown, len(groups))}")
+        shown = ["{" + _joined(group) + "}" for group in groups[:_NAMES_SHOWN]]
+        print(f"Inseparable groups ({len(groups):,}): {_joined(shown, len(groups))}")
     if len(unused := np.flatnonzero(key.test_uses == 0)):
         names = tree.schema.names.take(unused[:_NAMES_SHOWN]).to_pylist()
-        print(f"Unused tests ({len(unused):,}): {listed(names, len(unused))}")
+        print(f"Unused tests ({len(unused):,}): {_joined(names, len(unused))}")
 
 
-def listed(names: list[str], count: int | None = None) -> str:
+def _joined(names: list[str], count: int | None = None) -> str:
     """The first few of `count` names."""
     from distdt.drawing.wording import visible
 

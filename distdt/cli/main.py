@@ -22,6 +22,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)  # importing Arrow and Numba makes many objects and no garbage
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logger = logging.getLogger("distdt")
     logger.setLevel(logging.INFO)
     logger.handlers = [logging.StreamHandler()]

@@ -45,6 +45,7 @@ def minimize(
     from functools import partial
 
     from distdt.data.reading import read_cells
+    from distdt.data.reading.table import resolve_target
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.hardness import smallest_consistent, smallest_equivalent
@@ -59,6 +60,7 @@ def minimize(
         "method": method,
         "time_limit": time_limit,
         "seed": seed,
+        "reading": vars(read_options),
     }
     with optional_writer(out, kind="minimize", options=described, overwrite=overwrite) as run:
         if is_run(source):
@@ -68,17 +70,17 @@ def minimize(
             note(f"The given tree has {given.n_leaves:,} leaves.")
             solve = partial(smallest_equivalent, given)
         else:
-            table = read_cells(source, read_options)
-            if target not in table.column_names:
-                fault = "Give --target" if target is None else f"There is no {target!r}; give"
-                raise InputError(
-                    f"{fault} the column of labels, such as {table.column_names[-1]!r}."
-                )
+            table = read_cells(source, read_options, target=target)
+            if target is None:
+                last = table.column_names[-1]
+                raise InputError(f"Give --target the column of labels, such as {last!r}.")
+            target = resolve_target(target, table, read_options)
             solve = partial(smallest_consistent, table.drop_columns(target), table[target])
         with open_engine(engine, workers, address) as pool, progress("Searching") as report:
             smallest = solve(objective, method, time_limit, engine=pool, progress=report)
         if run:
             smallest.store(run)
+            run.details["target"] = target
     print_top(smallest.tree)
     print(f"Leaves: {smallest.leaves:,}. Path length: {smallest.path_length:,}.", end=" ")
     print(f"{'Proven' if smallest.optimal else 'Not proven'} smallest by {objective}.")

@@ -24,6 +24,10 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column p_CLASS for each class.")
     ] = False,
+    keep: Annotated[
+        list[str] | None,
+        Option("--keep", metavar="COL", help="Copy a column, such as an id, to the output."),
+    ] = None,
     tree: options.TreeName = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing FILE.")] = False,
     workers: options.Workers = None,
@@ -40,6 +44,7 @@ def predict(
     from distdt.data.pieces import pieces_of
     from distdt.data.writing import write_table
     from distdt.engine import open_engine
+    from distdt.errors import InputError
     from distdt.locations import check_output
     from distdt.runs import open_run
 
@@ -47,7 +52,7 @@ def predict(
         check_output(out, overwrite=overwrite)
     stored = open_run(run)
     model = stored.tree(tree)
-    counts = class_counts(model)
+    counts, read_options = class_counts(model), read_options.following(stored.reading(tree))
     by_node = {
         "prediction": pa.array(stored.details.get("classes", model.labels)).take(model.label)
     }
@@ -59,10 +64,14 @@ def predict(
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen
         with open_engine(engine, workers, address) as pool, progress("Predicting") as report:
-            for done, routed in enumerate(route_pieces(model, pieces, read_options, pool), 1):
+            results = route_pieces(model, pieces, keep or (), read_options, pool)
+            for done, (routed, kept) in enumerate(results, 1):
                 n_unseen += routed.n_unseen
+                for name in kept.keys() & by_node.keys():
+                    raise InputError(f"--keep cannot copy {name!r}: the output has such a column.")
                 if len(routed.leaves):
-                    yield answers.take(routed.leaves)
+                    columns = [*kept.values(), *answers.take(routed.leaves).columns]
+                    yield pa.table(columns, [*kept, *by_node])
                 report(done / len(pieces))
 
     write_table(batches(), out)

@@ -2,18 +2,17 @@
 
 import builtins
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
-from distdt.errors import InputError
+from distdt.errors import InputError, listed
 from distdt.locations import Location, missing
 from distdt.runs import files
 from distdt.runs.folder import WORK, Folder
 from distdt.runs.manifest import MANIFEST, Manifest, checksum
 from distdt.runs.publishing import set_aside
 from distdt.tree import Tree
-
-_NAMES_LISTED = 8
 
 
 class Run:
@@ -50,6 +49,15 @@ class Run:
             self._last_tree = {name: tree}
         return self._last_tree[name]
 
+    def reading(self, tree: str | None = None) -> dict[str, Any]:
+        """The options with which a tree's training file was read."""
+        if "reading" not in self.details:
+            return self.options.get("reading", {})
+        # A sweep has some for each data set.
+        rows = (row for row in self.metrics.to_pylist() if row["tree"])
+        dataset = next(row["dataset"] for row in rows if tree in (None, row["tree"]))
+        return self.details["reading"].get(dataset, {})
+
     def table(self, name: str) -> pa.Table:
         return files.table_from_bytes(self.bytes(files.table_file(name)))
 
@@ -74,11 +82,10 @@ class Run:
 
     def _no_such_tree(self, name: str | None) -> InputError:
         names = self.tree_names
-        listed = ", ".join(names[:_NAMES_LISTED]) + (", ..." if len(names) > _NAMES_LISTED else "")
         if name is not None:
-            fault = f"has no tree named {name!r}" + (f"; it has {listed}" if names else "")
+            fault = f"has no tree named {name!r}" + (f"; it has {listed(names)}" if names else "")
         elif names:
-            fault = f"has {len(names)} trees; choose one with --tree: {listed}"
+            fault = f"has {len(names)} trees; choose one with --tree: {listed(names)}"
         else:
             fault = "has no tree"
         return InputError(f"The run at {self.location} {fault}.")

@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -85,6 +87,54 @@ def test_predicting_from_files_unlike_the_training_file(cli, tmp_path):
     result = cli("evaluate", tmp_path / "run", written("doors,y\n2,020\n2,other\n3,\n"))
     assert "Accuracy: 0.5000 on 2 rows" in result.out
     assert "lack of a target: 1" in result.err
+
+
+@pytest.mark.parametrize(
+    ("option", "key", "cells"),
+    [
+        ("--missing=-999", "missing = [-999]", ["1", "2", "-999"]),
+        ("--decimal=,", 'decimal = ","', ["1", "2", "1.500"]),
+        ("--date-format=%d/%m/%Y", 'date_format = "%d/%m/%Y"', ["01/03/2024"] * 2 + ["02/01/2024"]),
+    ],
+)
+@pytest.mark.parametrize("command", ["fit", "compare", "sweep"])
+def test_cells_mean_at_prediction_what_they_did_in_training(
+    cli, option, key, cells, command, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"x": cells, "y": list("aab")}).to_csv("t.csv", index=False)
+    Path("grid.toml").write_text(
+        f'[[classification]]\ndata = {{ path = "t.csv", target = "y", {key} }}'
+    )
+    arguments = ["grid.toml"] if command == "sweep" else ["t.csv", "--target", "y", option]
+    assert cli(command, *arguments, "--out", "run").status == 0
+    tree = ["--tree", "h3-exact"] if command == "compare" else []
+    assert cli("predict", "run", "t.csv", *tree).out.split() == ["prediction", *"aab"]
+    assert "Accuracy: 1.0000" in cli("evaluate", "run", "t.csv", "--target", "y", *tree).out
+
+
+def test_predict_copies_columns_and_says_what_it_skipped(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text("x,z,y\n1,1,a\n2,1,b\n2,2,c\n")
+    cli("fit", "t.csv", "--target", "y", "--out", "run")
+    Path("new.csv").write_text("Title\nid,x,z,prediction\n007,2.0,1,\n=A1,1,1,\n")
+    result = cli("predict", "run", "new.csv", "--keep", "X,id")
+    assert result.out.split() == ["id,x,prediction", "007,2.0,b", "'=A1,1,a"]
+    assert "Skipped 1 row above the header" in result.err
+    for name in "absent", "prediction":
+        result = cli("predict", "run", "new.csv", "--keep", name)
+        assert (result.status, result.out, repr(name) in result.err) == (2, "", True)
+    Path("new.csv").write_text("id,other\n1,2\n")
+    assert "tests: 'x', 'z'." in cli("predict", "run", "new.csv").err
+
+
+def test_results_are_utf8_whatever_the_locale(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1,雪\n2,雨\n", "utf-8")
+    command = [sys.executable, "-m", "distdt", "fit", tmp_path / "t.csv", "--target", "y"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert (done.returncode, "雪" in done.stdout.decode()) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -214,8 +214,10 @@ def test_powers_and_what_is_no_product():
 
 def test_minimize_command(cli, tmp_path):
     data = tmp_path / "xor.csv"
-    data.write_text("a,b,c,y\nNo,0,0,even\nNo,1,0,odd\nYes,0,1,odd\nYes,1,1,even\nYes,1,0,even\n")
-    done = cli("minimize", data, "--target", "y", "--method", "optimal", "--out", tmp_path / "run")
+    data.write_text(
+        "Parity\na,b,c,y\nNo,0,0,even\nNo,1,0,odd\nYes,0,1,odd\nYes,1,1,even\nYes,1,0,even\n"
+    )
+    done = cli("minimize", data, "--target", "Y", "--method", "optimal", "--out", tmp_path / "run")
     assert "Leaves: 4. Path length: 8. Proven smallest" in done.out
     assert cli("predict", tmp_path / "run", data).out.split()[1:] == [
         "even",
@@ -224,5 +226,6 @@ def test_minimize_command(cli, tmp_path):
         "even",
         "even",
     ]
+    assert "Accuracy: 1.0000" in cli("evaluate", tmp_path / "run", data).out
     assert "Leaves: 4." in cli("minimize", tmp_path / "run", "--objective", "path-length").out
     assert cli("minimize", data).status == cli("minimize", data, "--target", "z").status == 2

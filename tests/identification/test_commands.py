@@ -154,7 +154,7 @@ def test_a_needless_question_is_paid_for_and_a_wrong_leaf_is_found(form):
         "item": [None, None, None, "0", "1"],
     }
     assert check_tree(instance_of(form([[0, 0], [0, 1]])), pa.table(nodes)).cost == 4
-    with pytest.raises(InputError, match="'1' reaches leaf 2"):
+    with pytest.raises(InputError, match="Leaf 4 names item '1', which does not reach it"):
         check_tree(instance_of(form([[0, 0], [1, 1]])), pa.table(nodes))
 
 

@@ -48,7 +48,7 @@ def test_a_run_comes_back_whole(location):
     assert not run.has("tree")
     with pytest.raises(InputError, match="has 2 trees; choose one"):
         run.tree()
-    with pytest.raises(InputError, match="no tree named 'qaoa'; it has exact"):
+    with pytest.raises(InputError, match="no tree named 'qaoa'; it has 'exact'"):
         run.tree("qaoa")
 
 

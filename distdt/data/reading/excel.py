@@ -6,9 +6,9 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from distdt.data.reading.layout import HEAD_ROWS, Cells, find_header, name_cells
-from distdt.data.reading.names import folded, listed
+from distdt.data.reading.names import folded
 from distdt.data.reading.options import ReadOptions
-from distdt.errors import InputError
+from distdt.errors import InputError, listed
 
 
 def read_excel(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cells:

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distdt.data.reading.names import folded, listed, tidy
-from distdt.errors import InputError
+from distdt.data.reading.names import folded, tidy
+from distdt.errors import InputError, listed
 
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""

@@ -5,9 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from distdt.errors import InputError
+from distdt.errors import InputError, listed
 
-NAMES_LISTED = 12
 _WORD_JOINT = re.compile(r"(?<=\w)[-_](?=\w)")
 
 
@@ -18,12 +17,6 @@ def tidy(name: str) -> str:
 def folded(name: str) -> str:
     """The same for `Body mass`, `body_mass` and `BODY-MASS`."""
     return _WORD_JOINT.sub(" ", tidy(name).casefold())
-
-
-def listed(names: Sequence[str]) -> str:
-    rest = len(names) - NAMES_LISTED
-    shown = ", ".join(repr(name) for name in names[:NAMES_LISTED])
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 class Names:

@@ -1,6 +1,8 @@
 """The options that settle what a file leaves ambiguous."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from distdt.errors import InputError
 
@@ -27,3 +29,16 @@ class ReadOptions:
             len(self.separator) == 1 and self.separator.isascii() and self.separator not in '"\r\n'
         ):
             raise InputError(f"--separator must be one ASCII character, not {self.separator!r}.")
+
+    def following(self, training: Mapping[str, Any]) -> Self:
+        """With the options that gave the training file's cells their meaning.
+
+        Without them, a -999 that was missing there would be a number here. Options that only find
+        the cells, such as the encoding, belong to one file.
+        """
+        return replace(
+            self,
+            decimal=self.decimal or training.get("decimal"),
+            date_format=self.date_format or training.get("date_format"),
+            missing=(*self.missing, *training.get("missing", ())),
+        )

@@ -1,6 +1,6 @@
 """From a file to a typed table: the target, the columns to use, and what to say about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -42,11 +42,17 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     columns: list[ColumnSummary] = field(default_factory=list)
     n_without_target: int = 0
+    kept: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # cells as the file has them
 
 
-def read_cells(location: Location, options: ReadOptions = _DEFAULTS) -> pa.Table:
-    """The table with no type inferred. Text is trimmed, and null where blank or `--missing`."""
-    cells = read_file(location, options, frozenset())
+def read_cells(
+    location: Location, options: ReadOptions = _DEFAULTS, *, target: str | None = None
+) -> pa.Table:
+    """The table with no type inferred. Text is trimmed, and null where blank or `--missing`.
+
+    `target` only helps to find the header.
+    """
+    cells = read_file(location, options, frozenset([folded(target)] if target else []))
     table = cells.table
     _refuse_no_rows(table, location)
     table = table.drop_columns(Names(table.column_names).require_all(options.drop, "--drop"))
@@ -69,18 +75,20 @@ def read_table(
     like: Schema | None = None,
     labels: pa.Array | None = None,
     partial: bool = False,
+    keep: Sequence[str] = (),
 ) -> Reading:
     """Read a file to grow a tree on or, with `like`, to send down one.
 
     Rows without a `target` are left out. With `like`, the columns that the schema names get its
     names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
     A `partial` table is one piece of a data set, so it may have no usable row or column.
+    The columns named in `keep` are also handed over untouched.
     """
     wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
     cells = read_file(location, options, frozenset(map(folded, wanted)) - {""})
     if not partial:
         _refuse_no_rows(cells.table, location)
-    return _typed(Converter(cells, options), target, like, labels, partial)
+    return _typed(Converter(cells, options), target, like, labels, partial, keep)
 
 
 def read_arrow(
@@ -91,11 +99,13 @@ def read_arrow(
     like: Schema | None = None,
     labels: pa.Array | None = None,
     partial: bool = False,
+    keep: Sequence[str] = (),
 ) -> Reading:
     """`read_table` for a typed table that is already in memory."""
     if not partial:
         _refuse_no_rows(table, "The table")
-    return _typed(Converter(declared.declared_cells(table), options), target, like, labels, partial)
+    converter = Converter(declared.declared_cells(table), options)
+    return _typed(converter, target, like, labels, partial, keep)
 
 
 def _typed(
@@ -104,6 +114,7 @@ def _typed(
     like: Schema | None,
     labels: pa.Array | None,
     partial: bool,
+    keep: Sequence[str],
 ) -> Reading:
     table, notes, options = converter.cells.table, list(converter.cells.notes), converter.options
     if like is None:
@@ -112,15 +123,16 @@ def _typed(
     classes: dict[str, pa.Array] = {}
     summaries, n_without_target = [], 0
     if target is not None:
-        target = _resolve_target(target, table, options)
+        target = resolve_target(target, table, options)
         column = _as_categories(target, table[target], converter, labels).column
         n_without_target = column.null_count
         if n_without_target == len(column) and not partial:
             raise InputError(f"The target column {target!r} is empty.")
         if like is None and folded(target) not in map(folded, options.categorical):
             refuse_continuous(target, column, is_whole=not partial)
-        if n_without_target:
+        if n_without_target and not partial:
             notes.append(f"Left out {counted(n_without_target, 'row')} without a target.")
+        if n_without_target:
             table, column = table.filter(column.is_valid()), column.drop_null()
         table, classes = table.drop_columns(target), {target: column}
         summaries = [summarise(target, Converted(column), "target")]
@@ -136,7 +148,17 @@ def _typed(
         columns = _match_columns(table, converter, like)
     # Selecting nothing keeps the row count, which a tree that is a single leaf still needs.
     result = pa.table(columns | classes) if columns or classes else table.select([])
-    return Reading(result, target, notes, summaries, n_without_target)
+    return Reading(result, target, notes, summaries, n_without_target, _kept(table, keep))
+
+
+def _kept(table: pa.Table, wanted: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+    names = Names(table.column_names).require_all(wanted, "--keep") if wanted else ()
+    kept = {name: table[name] for name in table.column_names if name in names}
+    for name, column in kept.items():
+        _refuse_unusable(name, column)
+        if pa.types.is_dictionary(column.type):  # so that every piece gives the same type
+            kept[name] = column.cast(column.type.value_type)
+    return kept
 
 
 def _refuse_no_rows(table: pa.Table, source: Location) -> None:
@@ -152,7 +174,12 @@ def _refuse_single_column(table: pa.Table) -> None:
         )
 
 
-def _resolve_target(target: str, table: pa.Table, options: ReadOptions) -> str:
+def _refuse_unusable(name: str, raw: pa.ChunkedArray) -> None:
+    if not declared.is_usable(raw):
+        raise InputError(f"Column {name!r} holds {raw.type}, not numbers, dates or text.")
+
+
+def resolve_target(target: str, table: pa.Table, options: ReadOptions) -> str:
     if options.header is False and target.isdecimal():
         target = placeholder(int(target) - 1)
     return Names(table.column_names).require(target, "--target")
@@ -171,8 +198,7 @@ def _as_categories(
 def _as_declared(
     name: str, raw: pa.ChunkedArray, converter: Converter, *, categorical: bool = False
 ) -> Converted:
-    if not declared.is_usable(raw):
-        raise InputError(f"Column {name!r} holds {raw.type}, not numbers, dates or text.")
+    _refuse_unusable(name, raw)
     return Converted(declared.normalised(raw, converter.options.missing, categorical=categorical))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from distdt.data.reading import ReadOptions
 from distdt.runs.manifest import digest
 from distdt.tree import Tree
 
@@ -19,6 +20,7 @@ class Source:
     name: str
     description: dict[str, Any]  # two sources of one name must agree in this
     load: Callable[[], Any] = field(compare=False)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
 
 @dataclass(frozen=True, eq=False)

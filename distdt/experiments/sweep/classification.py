@@ -127,7 +127,7 @@ def _source(data: str | dict[str, Any], folder: str) -> Source | None:
     if "path" in entry:
         file = File.of(entry, folder, {"target": (str,), "max_bins": (int,)})
         required(entry, "target")
-        return Source(file.name, {"data": file.entry}, partial(_read, file))
+        return Source(file.name, {"data": file.entry}, partial(_read, file), file.options)
     check_table(entry, {"name": (str,), "optional": (bool,)})
     name = required(entry, "name")
     if name not in DATASETS:

@@ -6,12 +6,11 @@ import math
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
-from pathlib import PurePosixPath
 from typing import Any
 
 from distdt.data.reading import ReadOptions
 from distdt.errors import InputError
-from distdt.locations import is_uri
+from distdt.locations import is_uri, stem
 
 MAX_CELLS = 100_000
 
@@ -84,11 +83,6 @@ def required(table: Mapping[str, Any], key: str) -> Any:
 def located(path: str, folder: str) -> str:
     """A relative path starts from the folder of the sweep's file."""
     return path if is_uri(path) else os.path.join(folder, os.path.expanduser(path))
-
-
-def stem(path: str) -> str:
-    """What an input is called, unless it is given a name."""
-    return PurePosixPath(path.partition("?")[0]).name.partition(".")[0]
 
 
 @dataclass(frozen=True)

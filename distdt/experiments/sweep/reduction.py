@@ -8,11 +8,12 @@ from typing import Any
 from distdt.errors import InputError
 from distdt.experiments.reductions import HardInstance
 from distdt.experiments.sweep.cells import Cell, Row, Source
-from distdt.experiments.sweep.grids import Types, combinations, located, stem
+from distdt.experiments.sweep.grids import Types, combinations, located
 from distdt.experiments.sweep.identification import SEARCH_KEYS, Search
 from distdt.hardness import Formula
 from distdt.hardness.sat5 import check_count
 from distdt.identification.identifying import find_key
+from distdt.locations import stem
 from distdt.tree import Tree
 
 _FEWEST_VARIABLES = {"planted": 3, "unsatisfiable": 9}

@@ -48,6 +48,7 @@ def run_sweep(
     sources = {name: source.load() for name, source in sweep.sources.items()}
     if run:
         run.options |= sweep.config
+        run.details["reading"] = {name: vars(it.reading) for name, it in sweep.sources.items()}
         prints = [source.fingerprint() for source in sources.values()]
         run.fingerprint = digest([prints, list(cells)])
 
