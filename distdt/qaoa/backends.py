@@ -3,12 +3,17 @@
 Qiskit is imported only when one of its back ends runs.
 """
 
+import functools
+import threading
+from concurrent.futures import Future
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from distdt.engine import Engine
+from distdt.engine.base import Outcome, attempt
 from distdt.qaoa.measurement import Samples, measure
 from distdt.qaoa.noise import Noise
 from distdt.qaoa.schedules import Circuits
@@ -68,6 +73,7 @@ class Aer(Native):
         return _misread(np.array(rows), simulator.options.noise_model)
 
     def _simulator(self, method: str) -> Any:
+        _load_qiskit()
         from qiskit_aer import AerSimulator
 
         model = self.noise.model() if isinstance(self.noise, Noise) else self.noise
@@ -113,6 +119,22 @@ def is_noise_model(value: object) -> bool:
     from qiskit_aer.noise import NoiseModel
 
     return isinstance(value, NoiseModel)
+
+
+@functools.cache
+def _load_qiskit() -> None:
+    """On a thread that never ends, which an engine's threads do.
+
+    Qiskit 2.6's allocator, mimalloc, crashes the process if the thread that loaded it has ended.
+    """
+    loaded: Future[Outcome[object]] = Future()
+
+    def load_and_stay() -> None:
+        loaded.set_result(attempt(import_module, "qiskit"))
+        threading.Event().wait()
+
+    threading.Thread(target=load_and_stay, name="distdt-qiskit", daemon=True).start()
+    loaded.result().result()
 
 
 def _run(simulator: Any, circuit: Any, **options: Any) -> Any:

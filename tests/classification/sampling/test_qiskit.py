@@ -123,3 +123,15 @@ def test_the_native_back_end_does_not_import_qiskit():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "False\n"
+
+
+def test_aer_outlives_the_threads_that_first_used_it():
+    program = """
+import numpy as np, distdt
+random = np.random.default_rng(0)
+X, y = random.integers(7, size=(300, 4)), random.integers(3, size=300)
+solver = distdt.QAOA(backend="aer", shots=2)
+for _ in range(3):
+    distdt.TreeClassifier(2, solver=solver, categorical_features="all", n_jobs=2).fit(X, y)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
