@@ -1,6 +1,7 @@
 """`distdt fit`"""
 
 import math
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
@@ -175,8 +176,11 @@ def _print_training(training: "Training") -> None:
     tree, alpha, n_grown_leaves, path, screened_out = training.selection
     print(draw(tree, depth=depth_within(tree, _NODES_SHOWN)), end="\n\n")
     print(f"Nodes: {len(tree):,}. Leaves: {tree.n_leaves:,}. Depth: {tree.height:,}.")
-    if alpha:
-        print(f"Pruned from {n_grown_leaves:,} leaves, at alpha = {alpha:.3g}.")
+    if tree.n_leaves < n_grown_leaves:
+        price = "just above 0" if alpha == sys.float_info.min else f"= {alpha:.3g}"
+        print(f"Pruned from {n_grown_leaves:,} leaves, at alpha {price}.")
+    elif alpha:
+        print("Pruning found nothing to remove.")
     if screened_out:
         print(f"Cross-validation did better without {', '.join(map(repr, screened_out))}.")
     if not training.plan.settings.sampler:
