@@ -55,13 +55,13 @@ def open_children(rules: Rules, splits: Splits) -> tuple[Nodes, np.ndarray, np.n
     """
     table = np.empty((6, len(splits.counts)), np.int64)
     counts = np.empty_like(splits.counts)
-    n_open, n_wanted = _plan(rules, splits.records, splits.counts, table, counts)
+    n_open, n_wanted = plan_children(rules, splits.records, splits.counts, table, counts)
     nodes = Nodes(table[0, :n_open], table[1, :n_open], counts[:n_open])
     return nodes, table[2, :n_wanted], table[3:]
 
 
 @kernel(allocates=False)
-def _plan(
+def plan_children(
     rules: Rules,
     records: np.ndarray,
     child_counts: np.ndarray,
@@ -105,22 +105,21 @@ def derive(
 ) -> np.ndarray:
     """The histograms of the open children."""
     histograms = np.empty((n_open, *parents.shape[1:]), np.int32)
-    if histograms.size:
-        size = histograms.size // n_open
-        _derive(recipes, *(cells.reshape(-1, size) for cells in (parents, counted, histograms)))
+    fill_derived(recipes, parents, counted, histograms)
     return histograms
 
 
 @kernel(allocates=False)
-def _derive(
+def fill_derived(
     recipes: np.ndarray, parents: np.ndarray, counted: np.ndarray, histograms: np.ndarray
 ) -> None:
     for child in range(len(histograms)):
         parent, start, stop = recipes[0, child], recipes[1, child], recipes[2, child]
-        cells, source = histograms[child], counted[start] if parent < 0 else parents[parent]
-        for cell in range(len(cells)):
+        own = histograms[child]
+        cells, source = own.flat, (counted[start] if parent < 0 else parents[parent]).flat
+        for cell in range(own.size):
             cells[cell] = source[cell]
         for sibling in range(start, start if parent < 0 else stop):
-            source = counted[sibling]
-            for cell in range(len(cells)):
+            source = counted[sibling].flat
+            for cell in range(own.size):
                 cells[cell] -= source[cell]

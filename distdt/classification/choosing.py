@@ -7,8 +7,8 @@ from distdt.classification.contest import Contest, is_too_small, is_unbeatable, 
 from distdt.classification.criteria import TWOING, score_of
 from distdt.classification.groupings import alternate, enumerate_groupings
 from distdt.classification.layout import Lists
-from distdt.classification.splits import SPLIT, Splits
-from distdt.classification.subsets import enumerate_subsets, polish, propose_sample
+from distdt.classification.splits import Splits, room_for
+from distdt.classification.subsets import enumerate_subsets, polish, propose_sample, search_subsets
 from distdt.classification.tabulating import (
     bound_of,
     count_list,
@@ -21,6 +21,8 @@ from distdt.compiled import int64, kernel, subroutine
 
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
 NO_SAMPLES = np.empty((0, 0), np.int64)
+
+_FEW_VALUES = 5  # whose subsets are quicker to score than to bound
 
 
 def choose(
@@ -40,23 +42,13 @@ def choose(
     if widest > 64:
         n_codes = int(np.minimum(nodes.sizes(contest.rules), widest).sum())
     n_children = max(2 * n_nodes, n_codes) if contest.rules.multiway else 2 * n_nodes
-    splits = Splits(
-        np.zeros(n_nodes, SPLIT),
-        np.zeros((n_children, nodes.counts.shape[1]), np.int32),
-        np.zeros(n_children, np.int32),
-        np.empty(n_codes, np.int32),
-    )
-    n_children, n_codes = _choose(contest, columns, lists, nodes, histograms, samples, splits)
-    counts = splits.counts[:n_children]
-    if contest.rules.multiway:
-        counts = counts.copy()
-    return Splits(
-        splits.records, counts, splits.n_codes[:n_children], splits.codes[:n_codes].copy()
-    )
+    splits = room_for(n_nodes, n_children, nodes.counts.shape[1], n_codes)
+    written = fill_splits(contest, columns, lists, nodes, histograms, samples, splits)
+    return splits.head(n_nodes, *written)
 
 
 @kernel(allocates=False)
-def _choose(
+def fill_splits(
     contest: Contest,
     columns: np.ndarray,
     lists: Lists,
@@ -189,8 +181,10 @@ def _search_partitions(contest: Contest, feature: int, n_values: int) -> None:
         ceiling = contest.ceilings[feature]
         if not can_enumerate:
             alternate(contest, feature, n_values)
-    if can_enumerate:
+    if n_values <= min(_FEW_VALUES, rules.subset_limit):
         enumerate_subsets(contest, feature, n_values)
+    elif can_enumerate:
+        search_subsets(contest, feature, n_values)
     else:
         polish(contest, feature, n_values)
         state["doubt"] = max(state["doubt"], ceiling)

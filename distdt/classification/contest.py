@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.classification.criteria import NEAR, compare
+from distdt.classification.criteria import ENTROPY, NEAR, compare, merit_of, term_of, x_log_x_table
 from distdt.classification.layout import Layout
 from distdt.compiled import subroutine
 
@@ -17,6 +17,10 @@ LOSES, TIES, WINS = -1, 0, 1
 
 # The class-grouping search bounds each grouping from this many buckets before it sorts.
 BUCKETS = 32
+
+MOST_ENUMERATED = 40  # the greatest `subset_limit`
+
+_ROUNDING = 1e-9  # far above the relative error of a sum of terms
 
 
 class Rules(NamedTuple):
@@ -39,6 +43,7 @@ STATE = np.dtype(
         ("feature", np.int64),  # of the leader; -1 while there is none
         ("merit", np.float64),
         ("floor", np.float64),  # a merit below this cannot even tie
+        ("base", np.float64),  # added to terms, it makes a merit that is never too low
         ("low", np.int64),  # a real leader's codes on either side of its threshold
         ("high", np.int64),
         ("missing_child", np.int64),  # -1 if the node has no missing value there
@@ -60,6 +65,7 @@ class Contest(NamedTuple):
     places: np.ndarray  # for each class, its place among those
     node: np.ndarray  # tally of the node
     side: np.ndarray  # tally of the candidate
+    other_side: np.ndarray  # while subsets are searched, of the values that have gone left
     best_side: np.ndarray  # tally of the leader; for a real, of its left side
     histogram: np.ndarray  # (classes, values) of a listed categorical column
     table: np.ndarray  # tally of each value present in the column at hand
@@ -72,12 +78,14 @@ class Contest(NamedTuple):
     buckets: np.ndarray  # (2, _) for sorting them
     grouping: np.ndarray  # (2, classes) of 0 or 1: the grouping at hand, and that of `in_group`
     gram: np.ndarray  # (classes + 1, classes), see `groupings`
+    terms: np.ndarray  # (5, values + 1), see `subsets.search_subsets`
+    x_log_x: np.ndarray
 
 
 def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
     """Space for one thread to search in."""
     columns, widest, n_cells = layout.columns, layout.most_tabulated, layout.n_cells
-    by_class = np.empty((7, n_classes + 2), np.int64)
+    by_class = np.empty((8, n_classes + 2), np.int64)
     by_value = np.empty((5, max(widest, BUCKETS) + 1), np.int64)
     sides = np.empty((2, widest), np.uint8)
     n_grouped = min(n_classes, rules.grouping_limit)
@@ -91,7 +99,8 @@ def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
         places=by_class[1],
         node=by_class[2],
         side=by_class[3],
-        best_side=by_class[4],
+        other_side=by_class[4],
+        best_side=by_class[5],
         histogram=np.empty((n_classes, widest), np.int32),
         table=np.empty((widest, n_classes + 2), np.int64),
         codes=by_value[0, :widest],
@@ -101,8 +110,10 @@ def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
         shares=np.empty(widest),
         order=by_value[2],
         buckets=by_value[3:],
-        grouping=by_class[5:],
+        grouping=by_class[6:],
         gram=np.empty((n_grouped + 1, n_grouped)),
+        terms=np.empty((5, MOST_ENUMERATED + 1)),
+        x_log_x=x_log_x_table(),
     )
 
 
@@ -121,6 +132,29 @@ def open_contest(contest: Contest, counts: np.ndarray) -> None:
     state["m"], state["feature"] = m, -1
     state["merit"] = state["barred"] = state["doubt"] = 0.0
     state["floor"] = 1e-100  # a split must score above 0
+    state["base"] = 0.0
+    if contest.rules.criterion == ENTROPY:
+        state["base"] = _ROUNDING * total - term(contest, contest.node, 0, contest.node)
+
+
+@subroutine(inline=True)
+def term(contest: Contest, tally: np.ndarray, sign: int, other: np.ndarray) -> float:
+    """`criteria.term_of` at this node, rounded up."""
+    m, criterion = contest.state[0]["m"], contest.rules.criterion
+    found = term_of(criterion, tally, sign, other, contest.node, m, contest.x_log_x)
+    return found if criterion == ENTROPY else found * (1 + _ROUNDING)
+
+
+@subroutine(inline=True)
+def candidate_merit(contest: Contest) -> float:
+    """The merit of `side`; or, if that is below the floor, perhaps a bound that is below it too."""
+    state, side, node = contest.state[0], contest.side, contest.node
+    if contest.rules.criterion == ENTROPY and node[state["m"]] < len(contest.x_log_x):
+        # Terms take no logarithm here, but are too rough to rank near-ties.
+        bound = state["base"] + term(contest, side, 0, side) + term(contest, node, -1, side)
+        if bound < state["floor"]:
+            return bound
+    return merit_of(contest.rules.criterion, side, node, state["m"])
 
 
 @subroutine(inline=True)

@@ -10,13 +10,17 @@ With d_c = N l_c − L n_c, a split's *merit* is its score times a constant of t
     twoing    (Σ |d_c|)² / (L R)          score = merit / 4N²
     gini      Σ d_c² / (L R)              score = merit / N², the fall in Gini impurity
     entropy   N × information gain, nats  score = merit / (N ln 2), in bits
+
+A merit is also the sum of a *term* for each side, less the term of the node. Cutting a side into
+more parts never lowers that sum, which is what every bound here rests on.
 """
 
+import functools
 import math
 
 import numpy as np
 
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import frozen, kernel, subroutine
 
 TWOING, GINI, ENTROPY = 0, 1, 2
 CRITERIA = {"twoing": TWOING, "gini": GINI, "entropy": ENTROPY}
@@ -26,6 +30,8 @@ NEAR = 1e-11
 
 # Up to this N, numerators are exact floats and unequal merits differ by more than a rounding.
 _FLOATS_ARE_EXACT = 600
+
+_TABULATED_WEIGHTS = 2**14
 
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(2**32 - 1)
@@ -53,6 +59,39 @@ def numerator(criterion: int, side: np.ndarray, node: np.ndarray, m: int) -> flo
         excess = float(total * side[c] - weight * node[c])
         squares += excess * excess
     return squares
+
+
+@functools.cache
+def x_log_x_table() -> np.ndarray:
+    weights = np.arange(_TABULATED_WEIGHTS)
+    return frozen(weights * np.log(weights.clip(1)))
+
+
+@subroutine(inline=True)
+def term_of(
+    criterion: int,
+    tally: np.ndarray,
+    sign: int,
+    other: np.ndarray,
+    node: np.ndarray,
+    m: int,
+    x_log_x: np.ndarray,
+) -> float:
+    """The term of the part `tally + sign * other`, which may not be empty."""
+    total, weight, term = node[m], tally[m] + sign * other[m], 0.0
+    if criterion == ENTROPY:
+        for c in range(m):
+            term += _x_log_x(x_log_x, tally[c] + sign * other[c])
+        return term - _x_log_x(x_log_x, weight)
+    for c in range(m):
+        excess = float(total * (tally[c] + sign * other[c]) - weight * node[c])
+        term += abs(excess) if criterion == TWOING else excess * excess
+    return (term * term if criterion == TWOING else term) / float(total * weight)
+
+
+@subroutine(inline=True)
+def _x_log_x(table: np.ndarray, weight: int) -> float:
+    return table[np.uint64(weight)] if weight < len(table) else weight * math.log(weight)
 
 
 @subroutine

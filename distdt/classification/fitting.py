@@ -51,7 +51,7 @@ def grow(
 
     # A sampled solver's simulations outweigh all else, and it spreads those itself.
     if settings.sampler or (engine.shares_memory and threads is SERIAL):
-        grower.grow(start)
+        grower.grow(start, is_alone=True)
         return growth.to_tree(dataset.domain)
 
     share = len(dataset) // (BUNDLES_A_WORKER * engine.workers)

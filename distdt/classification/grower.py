@@ -21,6 +21,7 @@ import numpy as np
 from distdt.classification.batches import Batch, Nodes, derive, open_children
 from distdt.classification.choosing import NO_SAMPLES, UNSAMPLED, choose
 from distdt.classification.contest import Contest, Rules, new_contest
+from distdt.classification.descending import MOST_CELLS, MOST_NODES, descend
 from distdt.classification.growth import Growth
 from distdt.classification.layout import Layout, Lists
 from distdt.classification.monitor import Monitor
@@ -71,14 +72,19 @@ class Grower:
         batches: Iterable[Batch],
         is_small: Callable[[Nodes], np.ndarray] | None = None,
         threads: Engine = SERIAL,
+        *,
+        is_alone: bool = False,
     ) -> list[Nodes]:
         """Split these nodes and their descendants. Return the small ones, which are left open.
 
         `threads` take a node each, which suits the few large nodes at the top of a tree.
+        `is_alone` promises that no other thread is growing this tree, and sets nothing aside.
         """
         aside: list[Nodes] = []
         stack: list[Batch] = []
-        size = self._batch_size if threads is SERIAL else 1
+        step, size = self._step, self._batch_size if threads is SERIAL else 1
+        if is_alone and self._can_descend:
+            step, size = self._descend, min(size, MOST_NODES)
         while True:
             for batch in batches:
                 if is_small and (small := is_small(batch.nodes)).any():
@@ -88,9 +94,9 @@ class Grower:
             if not stack:
                 return aside
             if threads is SERIAL:
-                batches = [self._step(stack.pop())]
+                batches = [step(stack.pop())]
             else:
-                batches, stack = list(threads.map(self._step, stack)), []
+                batches, stack = list(threads.map(step, stack)), []
 
     def graft(self, roots: Nodes, splits: Splits) -> None:
         """Take in the result of `finish` for nodes that were set aside."""
@@ -113,6 +119,24 @@ class Grower:
             return Batch(children)
         counted = rows.count(wanted)
         return Batch(children, derive(len(children.ids), recipes, histograms, counted))
+
+    @property
+    def _can_descend(self) -> bool:
+        rows = self.rows
+        if self._settings.sampler or self.growth.rules.multiway or not isinstance(rows, Rows):
+            return False
+        return len(rows.lists.y) * len(rows.layout.columns) <= MOST_CELLS
+
+    def _descend(self, batch: Batch) -> Batch:
+        """Several steps at once."""
+        assert isinstance(self.rows, Rows)
+        splits, left = descend(
+            self._contest, self.rows, batch, self._batch_size, self.growth.n_nodes
+        )
+        self.growth.record(splits)
+        if self._monitor:
+            self._monitor.advance(batch.nodes, left.nodes)
+        return left
 
     def _sample(self, nodes: Nodes, histograms: np.ndarray) -> np.ndarray:
         sampler, rows, rules = self._settings.sampler, self.rows, self.growth.rules
@@ -161,5 +185,5 @@ def finish(dataset: Dataset, settings: Settings, rules: Rules, roots: Nodes) -> 
     """Grow whole subtrees from a data set that holds the rows of one root after another."""
     growth = Growth(rules, roots.depths, roots.counts)
     rows = Rows.of(dataset, roots.sizes(rules), rules.max_depth - int(roots.depths.min()))
-    Grower(growth, rows, settings).grow([Batch(growth.roots)])
+    Grower(growth, rows, settings).grow([Batch(growth.roots)], is_alone=True)
     return growth.splits()

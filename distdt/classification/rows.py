@@ -25,8 +25,8 @@ class Rows:
         self.layout, self.matrix, self.lists = layout, matrix, lists
         n_rows, is_weighted = len(lists.y), len(lists.weights) > 0
         self._shape = n_classes + is_weighted, layout.n_cells
-        self._vector_space = vector_space(layout, n_classes, is_weighted)
-        self._order = np.arange(n_rows, dtype=np.uint32)
+        self._vector_bytes = vector_space(layout, n_classes, is_weighted)
+        self.order = np.arange(n_rows, dtype=np.uint32)
         self._scratch = (
             np.empty(n_rows, np.uint16),
             np.empty(n_rows, np.uint32),
@@ -65,10 +65,9 @@ class Rows:
     def route(self, splits: Splits) -> None:
         records, _, n_codes, codes = splits
         entries, bounds, _, _ = self.lists
-        scratch = np.empty(self.layout.most_tabulated, np.uint16), *self._scratch
-        columns = self.layout.columns
+        columns, scratch = self.layout.columns, self.scratch()
         partition(
-            columns, self.matrix, records, n_codes, codes, bounds, self._order, entries, scratch
+            columns, self.matrix, records, n_codes, codes, bounds, self.order, entries, scratch
         )
 
     def count(self, nodes: np.ndarray) -> np.ndarray:
@@ -76,11 +75,19 @@ class Rows:
         histograms = np.zeros((len(nodes), *self._shape), np.int32)
         if histograms.size:
             _, bounds, y, weights = self.lists
-            offsets, space = self.layout.offsets, np.zeros(self._vector_space, np.uint8)
-            count(self.matrix, offsets, y, weights, self._order, bounds, nodes, space, histograms)
+            offsets, space = self.layout.offsets, self.vector_space()
+            count(self.matrix, offsets, y, weights, self.order, bounds, nodes, space, histograms)
         return histograms
+
+    def scratch(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """For one call of `partition`."""
+        return np.empty(self.layout.most_tabulated, np.uint16), *self._scratch
+
+    def vector_space(self) -> np.ndarray:
+        """For one call of `count`."""
+        return np.zeros(self._vector_bytes, np.uint8)
 
     def members(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes' rows, one node after another, and how many each has."""
         starts, stops = self.lists.bounds[nodes].T.astype(np.int64)
-        return self._order[spans(starts, stops - starts)], stops - starts
+        return self.order[spans(starts, stops - starts)], stops - starts

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from distdt.checks import one_of, whole_number
-from distdt.classification.contest import Rules
+from distdt.classification.contest import MOST_ENUMERATED, Rules
 from distdt.classification.criteria import CRITERIA
 from distdt.errors import InputError
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from distdt.classification.sampling import SampledSolver
 
 _UNLIMITED = 2**31 - 1
-_MAX_EXACT_LIMIT = 40
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Settings:
             whole_number("max_depth", self.max_depth, 0, _UNLIMITED)
         whole_number("min_samples_split", self.min_samples_split, 2, _UNLIMITED)
         whole_number("min_samples_leaf", self.min_samples_leaf, 1, _UNLIMITED)
-        whole_number("exact_limit", self.exact_limit, 2, _MAX_EXACT_LIMIT)
+        whole_number("exact_limit", self.exact_limit, 2, MOST_ENUMERATED)
         whole_number("seed", self.seed, 0, 2**63 - 1)
         share = self.min_weight_fraction_leaf
         if not (isinstance(share, float | Real) and 0 <= share <= 0.5):

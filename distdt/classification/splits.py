@@ -31,10 +31,27 @@ class Splits(NamedTuple):
     n_codes: np.ndarray  # int32 for each child: how many categories lead to it
     codes: np.ndarray  # int32 codes of those categories
 
+    def head(self, n_records: int, n_children: int, n_codes: int) -> "Splits":
+        """What was written of a `room_for`, copied so that the rest is freed."""
+        return Splits(
+            self.records[:n_records],
+            self.counts[:n_children].copy(),
+            self.n_codes[:n_children],
+            self.codes[:n_codes].copy(),
+        )
+
+
+def room_for(n_records: int, n_children: int, n_classes: int, n_codes: int) -> Splits:
+    return Splits(
+        np.zeros(n_records, SPLIT),
+        np.zeros((n_children, n_classes), np.int32),
+        np.zeros(n_children, np.int32),
+        np.empty(n_codes, np.int32),
+    )
+
 
 def no_splits(n_classes: int) -> Splits:
-    nothing = np.empty(0, np.int32)
-    return Splits(np.empty(0, SPLIT), np.empty((0, n_classes), np.int32), nothing, nothing)
+    return room_for(0, 0, n_classes, 0)
 
 
 def joined(parts: Sequence[Splits]) -> Splits:

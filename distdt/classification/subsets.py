@@ -1,7 +1,16 @@
 """Propose partitions of a categorical column's values one by one."""
 
-from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
-from distdt.classification.criteria import merit_of
+from distdt.classification.contest import (
+    TIES,
+    WINS,
+    Contest,
+    add_value,
+    candidate_merit,
+    challenge,
+    clear,
+    crown,
+    term,
+)
 from distdt.compiled import int64, subroutine, trailing_zeros
 
 
@@ -40,9 +49,8 @@ def move(contest: Contest, value: int) -> None:
 
 @subroutine(inline=True)
 def try_candidate(contest: Contest, feature: int, n_values: int) -> bool:
-    state = contest.state[0]
-    merit = merit_of(contest.rules.criterion, contest.side, contest.node, state["m"])
-    return merit >= state["floor"] and propose(contest, feature, n_values, merit)
+    merit = candidate_merit(contest)
+    return merit >= contest.state[0]["floor"] and propose(contest, feature, n_values, merit)
 
 
 @subroutine
@@ -52,6 +60,67 @@ def enumerate_subsets(contest: Contest, feature: int, n_values: int) -> None:
     for step in range(1, 1 << (n_values - 1)):
         move(contest, 1 + trailing_zeros(step))
         try_candidate(contest, feature, n_values)
+
+
+@subroutine
+def search_subsets(contest: Contest, feature: int, n_values: int) -> None:
+    """The same by branch and bound: place the values one by one, the heaviest first.
+
+    No way to place the rest beats leaving each of them as a part of its own.
+    """
+    state, table, order = contest.state[0], contest.table, contest.order
+    # For each level: both sides' terms, their terms with its value added, and the sum of the rest.
+    terms, grown, rest = contest.terms[:2], contest.terms[2:4], contest.terms[4]
+    n_tried = contest.buckets[0]
+    start_empty(contest, n_values)
+    clear(contest.other_side, state["m"])
+    _sort_by_weight(contest, n_values)
+    rest[n_values] = state["base"]
+    for level in range(n_values - 1, 0, -1):
+        rest[level] = rest[level + 1] + term(contest, contest.side, 1, table[order[level]])
+    _place(contest, order[0], 1)
+    terms[0, 1], terms[1, 1] = term(contest, contest.other_side, 0, contest.side), 0.0
+    level, n_tried[1] = 1, 0
+    while level > 0:
+        if level == n_values and contest.side[state["m"]] > 0:
+            try_candidate(contest, feature, n_values)
+        if level == n_values or n_tried[level] == 2:
+            level -= 1
+            _place(contest, order[level], -1)
+            continue
+        value = order[level]
+        if n_tried[level] == 0:
+            grown[0, level] = term(contest, contest.other_side, 1, table[value])
+            grown[1, level] = term(contest, contest.side, 1, table[value])
+        prefers_right = grown[1, level] + terms[0, level] > grown[0, level] + terms[1, level]
+        side = int64(prefers_right) ^ n_tried[level]
+        n_tried[level] += 1
+        if grown[side, level] + terms[1 - side, level] + rest[level + 1] >= state["floor"]:
+            contest.right[value] = side
+            _place(contest, value, 1)
+            terms[side, level + 1] = grown[side, level]
+            terms[1 - side, level + 1] = terms[1 - side, level]
+            level += 1
+            n_tried[level] = 0
+
+
+@subroutine(inline=True)
+def _sort_by_weight(contest: Contest, n_values: int) -> None:
+    order, table, m = contest.order, contest.table, contest.state[0]["m"]
+    for value in range(n_values):
+        place = value
+        while place > 0 and table[order[place - 1], m] < table[value, m]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = value
+
+
+@subroutine(inline=True)
+def _place(contest: Contest, value: int, sign: int) -> None:
+    """Add a value to the side that `right` gives it (1), or take it off (-1)."""
+    tally = contest.side if contest.right[value] else contest.other_side
+    for c in range(contest.state[0]["m"] + 2):
+        tally[c] += sign * contest.table[value, c]
 
 
 @subroutine

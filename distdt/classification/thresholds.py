@@ -9,8 +9,17 @@ import math
 
 import numpy as np
 
-from distdt.classification.contest import TIES, WINS, Contest, add_value, challenge, clear, crown
-from distdt.classification.criteria import ENTROPY, merit_of, numerator
+from distdt.classification.contest import (
+    TIES,
+    WINS,
+    Contest,
+    add_value,
+    candidate_merit,
+    challenge,
+    clear,
+    crown,
+)
+from distdt.classification.criteria import ENTROPY, numerator
 from distdt.classification.layout import Lists, code_of, row_of
 from distdt.compiled import subroutine
 
@@ -26,7 +35,7 @@ def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int)
         missing_child = 1 - missing_left if has_missing else -1
         for value in range(n_values - 1 - missing_left):
             add_value(contest, value, 1)
-            merit = merit_of(contest.rules.criterion, contest.side, contest.node, m)
+            merit = candidate_merit(contest)
             _propose(contest, feature, merit, codes[value], codes[value + 1], missing_child)
 
 
@@ -76,7 +85,7 @@ def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, nod
                 continue
             side[m], side[m + 1] = left, n_left
             if criterion == ENTROPY:
-                merit = ceiling = merit_of(criterion, side, node, m)
+                merit = ceiling = candidate_merit(contest)
             else:
                 squared = numerator(criterion, side, node, m)
                 ceiling = math.sqrt(squared)

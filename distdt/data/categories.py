@@ -1,6 +1,6 @@
 """Give categories their canonical text, order and codes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from distdt.compiled import frozen, kernel
 from distdt.data.columns import Factor
 
+_TEXT_TYPES = {str, type(None)}
 _BOOLEANS = {"false", "true", None}
 
 
@@ -17,6 +18,8 @@ def text_of(value: Any) -> str | None:
     """How a category is stored and matched. None is missing."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None or value != value:
         return None
     if isinstance(value, bool | np.bool_):
@@ -31,13 +34,19 @@ def texts_of(values: list[Any]) -> list[str | None]:
 
 
 def _are_text(values: Iterable[Any]) -> bool:
-    return set(map(type, values)) <= {str, type(None)}
+    return set(map(type, values)) <= _TEXT_TYPES
 
 
 def in_order(values: Collection[Any]) -> list[Any]:
     """One of each category: numbers by value, then text by code point, then None for missing."""
     if _are_text(values):
-        return sorted(dict.fromkeys(v for v in values if v is not None)) + [None] * (None in values)
+        texts = dict.fromkeys(
+            values, True
+        )  # unlike a set, this keeps an order that is already right
+        has_missing = texts.pop(None, False)
+        return sorted(texts) + [None] * has_missing
+    if set(map(type, values)) == {int}:
+        return sorted(set(values))
     distinct = {text_of(value): value for value in values}
     missing = [None] if None in distinct else []
     distinct.pop(None, None)
@@ -55,11 +64,12 @@ def values_present(factor: Factor) -> list[Any]:
     return list(compress([*factor.values, None], seen.tolist()))
 
 
-def codes_of(factor: Factor, categories: Sequence[str | None], dtype: type) -> np.ndarray:
+def codes_of(factor: Factor, categories: list[Any], dtype: type) -> np.ndarray:
     """Each cell's place in `categories`. One that is not there gets -1, wrapped if unsigned."""
-    texts = [*texts_of(factor.values), None]
-    if texts[:-1] == list(categories) and None not in categories[-1:]:
+    texts = texts_of(factor.values)
+    if texts == categories and None not in texts[-1:]:
         return factor.indices.astype(dtype)
+    texts = [*texts, None]
     places = {text: place for place, text in enumerate(categories)}
     if places.keys() <= _BOOLEANS:
         # Programs write booleans as true, True or TRUE.

@@ -81,14 +81,14 @@ def as_array(values: Any) -> np.ndarray:
 
 def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
     if not isinstance(vector, np.ndarray):
-        if _is_instance(vector, "pandas", "Series"):
-            vector = vector.values if isinstance(vector.dtype, np.dtype) else vector.array
         if _is_instance(vector, "pandas", "Categorical"):
             return Factor(vector.codes, _listed(vector.categories))
+        if _is_instance(vector, "pandas", "Series"):
+            cells = vector.values if isinstance(vector.dtype, np.dtype) else vector.array
+            return convert(cells, categorical=categorical)
         if _is_instance(vector, "pandas.api.extensions", "ExtensionArray"):
             vector = pa.array(vector)
-        if not isinstance(vector, np.ndarray):
-            return _from_arrow(vector, categorical)
+        return _from_arrow(vector, categorical)
     if vector.dtype.kind == "c":
         raise InputError("Complex data not supported: a split needs an order or categories.")
     if vector.dtype.kind in "iuf" and not categorical:

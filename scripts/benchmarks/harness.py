@@ -53,6 +53,17 @@ def seconds(work: Callable[[], object], *, budget: float = 1.0) -> float:
     return min(times)
 
 
+def race(*works: Callable[[], object], budget: float = 1.0) -> list[float]:
+    """The best time of each. They take turns, so that the machine's slow spells hit all alike."""
+    best, end = [once(work) for work in works], time.perf_counter() + budget * len(works)
+    while True:
+        for place, work in enumerate(works):
+            for _ in range(max(1, int(0.02 / best[place]))):
+                best[place] = min(best[place], once(work))
+        if time.perf_counter() > end:
+            return best
+
+
 def once(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()

@@ -27,7 +27,9 @@ def assert_same_nodes(tree, expected):
 
 @pytest.mark.parametrize("most_codes", [0, 1000], ids=["listed", "counted"])
 @pytest.mark.parametrize("criterion", ["twoing", "gini", "entropy"])
-def test_agrees_with_the_reference_node_for_node(criterion, most_codes, monkeypatch):
+@pytest.mark.parametrize("most_cells", [0, 10**6], ids=["stepwise", "descending"])
+def test_agrees_with_the_reference_node_for_node(criterion, most_codes, most_cells, monkeypatch):
+    monkeypatch.setattr(grower, "MOST_CELLS", most_cells)
     monkeypatch.setattr(rows, "most_codes_to_count", lambda *_: most_codes)
     for seed in range(60):
         rng = np.random.default_rng([seed, 1])
@@ -85,6 +87,9 @@ def test_the_tree_does_not_depend_on_how_it_is_grown(options, monkeypatch):
     shuffled = np.random.default_rng(0).permutation(len(y))
     assert_same(X.iloc[shuffled], y[shuffled])
     assert_same(X, y, n_jobs=3)
+    with monkeypatch.context() as stepwise:
+        stepwise.setattr(grower, "MOST_CELLS", 0)
+        assert_same(X, y)
     monkeypatch.setattr(grower, "_BATCH_BYTES", 0)
     for most_codes in (0, 10_000):
         monkeypatch.setattr(rows, "most_codes_to_count", lambda *_, most=most_codes: most)

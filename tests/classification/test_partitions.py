@@ -37,6 +37,17 @@ def test_both_exact_methods_agree_with_brute_force(method):
         assert split.score == pytest.approx(float(score), abs=1e-10)
 
 
+@pytest.mark.parametrize("criterion", list(SCORES))
+def test_bounds_skip_no_winning_subset(criterion):
+    rng = np.random.default_rng(2)
+    for trial in range(60):
+        counts = random_table(rng, rng.integers(6, 10), rng.integers(3, 6), rng.choice([0, 1, 9]))
+        counts *= [1, rng.geometric(0.2, (len(counts), 1)), 50_021][trial % 3]
+        min_leaf = int(rng.choice([1, counts.sum() // 3]))
+        split = search_table(counts, rules(criterion, grouping_limit=0, min_leaf=min_leaf))
+        assert (z_of(split), split.proven) == (brute_force(counts, criterion, min_leaf)[1], True)
+
+
 def best_prefix_score(counts):
     """Every class grouping, sorted and scanned with no bound."""
     sizes, total, best = counts.sum(axis=1), counts.sum(), 0
