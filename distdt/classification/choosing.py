@@ -6,7 +6,7 @@ from distdt.classification.batches import Nodes, is_open
 from distdt.classification.contest import Contest, is_too_small, is_unbeatable, open_contest
 from distdt.classification.criteria import TWOING, score_of
 from distdt.classification.groupings import alternate, enumerate_groupings
-from distdt.classification.layout import Lists
+from distdt.classification.layout import Lists, code_of
 from distdt.classification.splits import Splits, room_for
 from distdt.classification.subsets import enumerate_subsets, polish, propose_sample, search_subsets
 from distdt.classification.tabulating import (
@@ -16,7 +16,7 @@ from distdt.classification.tabulating import (
     table_of,
     tabulate,
 )
-from distdt.classification.thresholds import scan_list, scan_table
+from distdt.classification.thresholds import gather, scan_list, scan_table
 from distdt.compiled import int64, kernel, subroutine
 
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
@@ -63,8 +63,7 @@ def fill_splits(
     for place in range(len(nodes.ids)):
         node, histogram = nodes.ids[place], histograms[place]
         open_contest(contest, nodes.counts[place])
-        _rank_columns(contest, columns, histogram)
-        for feature in contest.schedule:
+        for feature in contest.schedule[: _rank_columns(contest, columns, histogram, lists, node)]:
             z = samples[place, feature] if len(samples) else UNSAMPLED
             if z != UNSAMPLED:
                 state["doubt"] = np.inf
@@ -95,8 +94,10 @@ def fill_splits(
 
 
 @subroutine(inline=True)
-def _rank_columns(contest: Contest, columns: np.ndarray, histogram: np.ndarray) -> None:
-    """Fill `ceilings` and `schedule`.
+def _rank_columns(
+    contest: Contest, columns: np.ndarray, histogram: np.ndarray, lists: Lists, node: int
+) -> int:
+    """Fill `ceilings`, `starts` and `schedule`, and return how many columns that has.
 
     The most promising column goes first, so that its merit rules out most others. Wide categorical
     columns go last and in order: a heuristic's result depends on the merit to beat, which must
@@ -105,9 +106,18 @@ def _rank_columns(contest: Contest, columns: np.ndarray, histogram: np.ndarray) 
     fill_bounds(contest, histogram, histogram.shape[1])
     schedule, ceilings = contest.schedule, contest.ceilings
     n_scheduled = favourite = 0
-    highest = -1.0
+    highest, has_wide, cursor, stop = -1.0, False, 0, 0
+    if len(lists.sparse_bounds):
+        cursor, stop = lists.sparse_bounds[node]
     for feature in range(len(columns)):
         column = columns[feature]
+        if column["zero_code"] >= 0:
+            start, end = cursor, column["offset"] + column["n_codes"]
+            while cursor < stop and code_of(lists.sparse[np.uint64(cursor)]) < end:
+                cursor += 1
+            if cursor == start:
+                continue
+            contest.starts[feature] = start
         ceilings[feature] = np.inf
         if not column["is_listed"]:
             ceilings[feature] = bound_of(contest, column["offset"], column["n_codes"])
@@ -116,12 +126,15 @@ def _rank_columns(contest: Contest, columns: np.ndarray, histogram: np.ndarray) 
                 highest, favourite = ceilings[feature], n_scheduled
             schedule[n_scheduled] = feature
             n_scheduled += 1
+        else:
+            has_wide = True
     schedule[0], schedule[favourite] = schedule[favourite], schedule[0]
-    for feature in range(len(columns) if n_scheduled < len(columns) else 0):
+    for feature in range(len(columns) if has_wide else 0):
         column = columns[feature]
         if not column["is_real"] and column["n_codes"] > contest.rules.subset_limit:
             schedule[n_scheduled] = feature
             n_scheduled += 1
+    return n_scheduled
 
 
 @subroutine(inline=True)
@@ -137,7 +150,12 @@ def _search_column(
     n_cells = int64(column["n_codes"])
     if column["is_listed"]:
         if column["is_real"]:
-            scan_list(contest, feature, column, lists, node)
+            if column["zero_code"] >= 0:
+                entries = contest.gathered[: gather(contest, feature, column, lists, node)]
+            else:
+                start, stop = lists.bounds[node]
+                entries = lists.entries[column["place"], start:stop]
+            scan_list(contest, feature, entries, column["missing_code"], lists)
             return
         n_cells, histogram = count_list(contest, column, lists, node), contest.histogram
         fill_bounds(contest, histogram, n_cells)

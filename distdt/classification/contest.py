@@ -65,7 +65,7 @@ class Contest(NamedTuple):
     places: np.ndarray  # for each class, its place among those
     node: np.ndarray  # tally of the node
     side: np.ndarray  # tally of the candidate
-    other_side: np.ndarray  # while subsets are searched, of the values that have gone left
+    other_side: np.ndarray  # of the values placed on the left, or of a sparse column's zeros
     best_side: np.ndarray  # tally of the leader; for a real, of its left side
     histogram: np.ndarray  # (classes, values) of a listed categorical column
     table: np.ndarray  # tally of each value present in the column at hand
@@ -80,6 +80,8 @@ class Contest(NamedTuple):
     gram: np.ndarray  # (classes + 1, classes), see `groupings`
     terms: np.ndarray  # (5, values + 1), see `subsets.search_subsets`
     x_log_x: np.ndarray
+    starts: np.ndarray  # of each sparse column in the sparse list
+    gathered: np.ndarray  # the entries of one, see `thresholds.gather`
 
 
 def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
@@ -114,6 +116,8 @@ def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
         gram=np.empty((n_grouped + 1, n_grouped)),
         terms=np.empty((5, MOST_ENUMERATED + 1)),
         x_log_x=x_log_x_table(),
+        starts=np.empty(len(columns), np.int64),
+        gathered=np.empty(layout.most_stored + 1, np.uint64),
     )
 
 

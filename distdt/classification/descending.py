@@ -11,7 +11,7 @@ from distdt.classification.choosing import NO_SAMPLES, fill_splits
 from distdt.classification.contest import Contest
 from distdt.classification.counting import count
 from distdt.classification.layout import Lists
-from distdt.classification.partitioning import partition
+from distdt.classification.partitioning import Scratch, partition
 from distdt.classification.rows import Rows
 from distdt.classification.splits import Splits, room_for
 from distdt.compiled import kernel
@@ -56,7 +56,7 @@ def _descend(
     contest: Contest,
     arrays: tuple[np.ndarray, ...],
     lists: Lists,
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    scratch: Scratch,
     start: tuple[np.ndarray, ...],
     histograms: np.ndarray,
     no_samples: np.ndarray,
@@ -66,7 +66,7 @@ def _descend(
 ) -> tuple[tuple[int, int, int], tuple[np.ndarray, ...], np.ndarray]:
     """Writes `log`, and returns how many of its records, children and codes."""
     (columns, offsets, matrix, order, space), (ids, depths, counts) = arrays, start
-    (entries, bounds, y, weights), (_, n_classes, n_cells) = lists, histograms.shape
+    (_, bounds, y, weights, _, _), (_, n_classes, n_cells) = lists, histograms.shape
     n_records = n_children = n_codes = 0
     while 0 < len(ids) <= min(batch_size, len(log.records) - n_records) and n_codes + len(y) <= len(
         log.codes
@@ -81,9 +81,7 @@ def _descend(
         table, counts = np.empty((6, born), np.int64), np.empty((born, n_classes), np.int32)
         n_open, n_wanted = plan_children(contest.rules, records, children, table, counts)
         ids, depths, counts = table[0, :n_open], table[1, :n_open], counts[:n_open]
-        partition(
-            columns, matrix, records, splits.n_codes, splits.codes, bounds, order, entries, scratch
-        )
+        partition(columns, matrix, records, splits.n_codes, splits.codes, order, lists, scratch)
         counted = np.zeros((n_wanted, n_classes, n_cells), np.int32)
         count(matrix, offsets, y, weights, order, bounds, table[2, :n_wanted], space, counted)
         parents, histograms = histograms, np.empty((n_open, n_classes, n_cells), np.int32)

@@ -2,27 +2,30 @@
 
 A column with few codes is *counted*: it lies in a matrix with the others of its kind, and each
 node gets a histogram of it. Any other column is *listed*: sorted once by code, after which every
-split keeps each child's slice in order. Both layouts give the same splits.
+split keeps each child's slice in order. A *sparse* column is listed without its zeros, and all
+such columns share one list. Every layout gives the same splits.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from distdt.compiled import frozen, int64, kernel, subroutine
 from distdt.data.encoding import Dataset, Domain
+from distdt.data.sparse import SparseCodes
 from distdt.engine import Engine
 
 COLUMN = np.dtype(
     [
         ("is_real", np.bool_),
         ("is_listed", np.bool_),
+        ("zero_code", np.int32),  # of a sparse column, and otherwise -1
         ("n_codes", np.int32),
         ("missing_code", np.int32),  # of a real
         ("place", np.int32),  # in the matrix, or among the lists
-        ("offset", np.int32),  # of a counted column's code 0 in a histogram
+        ("offset", np.int32),  # of code 0 in a histogram, or in the sparse list
     ],
     align=True,
 )
@@ -33,6 +36,7 @@ _ROW_BITS = np.uint64(32)
 _ROW_MASK = np.uint64(2**32 - 1)
 _HISTOGRAM_CELLS = 2**22  # at most, for one node
 _ENTRIES_A_TASK = 2**16
+_MATRIX_CELLS = 2**26  # in a larger table, no sparse column is made whole to be counted
 
 
 class Lists(NamedTuple):
@@ -42,6 +46,8 @@ class Lists(NamedTuple):
     bounds: np.ndarray  # (nodes, 2) int32: each node's slice
     y: np.ndarray
     weights: np.ndarray
+    sparse: np.ndarray  # entries whose codes are shifted by their column's offset
+    sparse_bounds: np.ndarray  # each node's slice of those; empty if no column is sparse
 
 
 NO_LISTS = Lists(
@@ -49,6 +55,8 @@ NO_LISTS = Lists(
     np.empty((0, 2), np.int32),
     frozen(np.empty(0, np.uint16)),
     frozen(np.empty(0, np.int32)),
+    np.empty(0, np.uint64),
+    np.empty((0, 2), np.int32),
 )
 
 
@@ -62,30 +70,56 @@ def row_of(entry: np.uint64) -> np.uint64:
     return entry & _ROW_MASK
 
 
+@subroutine(inline=True)
+def entry_of(code: int, row: np.uint64) -> np.uint64:
+    return np.uint64(code) << _ROW_BITS | row
+
+
+@subroutine(inline=True)
+def first_at_least(entries: np.ndarray, start: int, stop: int, code: int) -> int:
+    """The first place in a sorted slice whose code is no lower; or else `stop`."""
+    low, high = int64(start), int64(stop)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if code_of(entries[middle]) < code else (low, middle)
+    return low
+
+
 class Layout(NamedTuple):
     columns: np.ndarray  # COLUMN
     offsets: np.ndarray  # uint32 of each counted column, and then the histogram's length
     most_counted: int  # codes in any counted column
     most_tabulated: int  # codes in any column that is searched through a table
+    most_stored: int = 0  # entries of any sparse column
 
     @classmethod
-    def of(cls, domain: Domain, most_codes: float) -> "Layout":
-        """Columns with more than `most_codes` codes are listed."""
+    def of(
+        cls, domain: Domain, most_codes: float, sparse: Mapping[int, SparseCodes] | None = None
+    ) -> "Layout":
+        """Of the columns that are not to be `sparse`, those of over `most_codes` are listed."""
         records: list[tuple[int, ...]] = []
         offsets = [0]
         most_counted = most_tabulated = 1
+        n_listed = sparse_offset = most_stored = 0
         for n_codes, levels in zip(domain.n_codes.tolist(), domain.levels, strict=True):
             is_real, missing_code = (False, -1) if levels is None else (True, len(levels.lows))
-            n_counted = len(offsets) - 1
-            if n_codes > most_codes:
-                records.append((is_real, True, n_codes, missing_code, len(records) - n_counted, 0))
+            if sparse and (codes := sparse.get(len(records))):
+                records.append(
+                    (True, True, codes.zero_code, n_codes, missing_code, 0, sparse_offset)
+                )
+                sparse_offset += n_codes
+                most_stored = max(most_stored, len(codes.rows))
+            elif n_codes > most_codes:
+                records.append((is_real, True, -1, n_codes, missing_code, n_listed, 0))
+                n_listed += 1
                 most_tabulated = max(most_tabulated, 1 if is_real else n_codes)
             else:
-                records.append((is_real, False, n_codes, missing_code, n_counted, offsets[-1]))
+                place = len(offsets) - 1
+                records.append((is_real, False, -1, n_codes, missing_code, place, offsets[-1]))
                 offsets.append(offsets[-1] + n_codes)
                 most_counted = max(most_counted, n_codes)
         columns, most_tabulated = np.array(records, COLUMN), max(most_tabulated, most_counted)
-        return cls(columns, np.array(offsets, np.uint32), most_counted, most_tabulated)
+        return cls(columns, np.array(offsets, np.uint32), most_counted, most_tabulated, most_stored)
 
     @property
     def n_cells(self) -> int:
@@ -107,6 +141,17 @@ def most_codes_to_count(dataset: Dataset, n_roots: int, n_levels: int) -> float:
     row_visits = n_rows * min(n_levels, 1 + math.log2(n_rows / n_roots))
     cells = min(8 * row_visits / max(n_nodes, 1), _HISTOGRAM_CELLS / len(dataset.codes))
     return min(max(cells / min(n_classes, 8 + n_classes / 4), 4), 2**16)
+
+
+def sparse_columns(dataset: Dataset, most_codes: float) -> dict[int, SparseCodes]:
+    """Those to keep sparse. A histogram is quicker for few codes, if the matrix is affordable."""
+    if len(dataset) * len(dataset.codes) > _MATRIX_CELLS:
+        most_codes = 0
+    return {
+        column: codes
+        for column, codes in enumerate(dataset.codes)
+        if isinstance(codes, SparseCodes) and dataset.domain.n_codes[column] > most_codes
+    }
 
 
 def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray) -> None:
@@ -136,6 +181,20 @@ def sorted_lists(codes: Sequence[np.ndarray], roots: np.ndarray, engine: Engine)
         tasks = ((codes[n : n + span], entries[n : n + span]) for n in range(0, len(codes), span))
         list(engine.map(_fill_lists, tasks, shared=(roots.tolist(),)))
     return entries
+
+
+def sparse_list(
+    sparse: Mapping[int, SparseCodes], layout: Layout, roots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The list of all sparse columns, sorted within each root; and its length for each root."""
+    rows = np.concatenate([codes.rows for codes in sparse.values()])
+    cells = np.repeat(
+        layout.columns["offset"][list(sparse)], [len(c.rows) for c in sparse.values()]
+    )
+    cells += np.concatenate([codes.codes for codes in sparse.values()], dtype=np.int32)
+    entries = np.sort(cells.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64))
+    owners = np.searchsorted(roots[:, 1], (entries & _ROW_MASK).astype(np.int32), "right")
+    return entries[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=len(roots))
 
 
 def _fill_lists(roots: list[list[int]], task: tuple[Sequence[np.ndarray], np.ndarray]) -> None:

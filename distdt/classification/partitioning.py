@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from distdt.classification.layout import code_of, row_of
+from distdt.classification.layout import Lists, code_of, first_at_least, row_of
 from distdt.compiled import int64, kernel, subroutine
+
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel(allocates=False)
@@ -13,16 +15,17 @@ def partition(
     records: np.ndarray,
     n_codes: np.ndarray,
     codes: np.ndarray,
-    bounds: np.ndarray,
     order: np.ndarray,
-    lists: np.ndarray,
-    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    lists: Lists,
+    scratch: Scratch,
 ) -> None:
-    """Apply the fields of a `Splits`, parents first. Writes `bounds`, `order` and `lists`.
+    """Apply the fields of a `Splits`, parents first. Writes `order` and `lists`.
 
-    `scratch` has room for a child for each code and for each row, a row order and a list.
+    `scratch` has room for a child for each code and for each row, a row order, a list and the
+    sparse list.
     """
-    child_of_code, child_of_row, spare_order, spare_list = scratch
+    child_of_code, child_of_row, spare_order, spare_list, spare_sparse = scratch
+    entries, bounds, _, _, sparse, sparse_bounds = lists
     n_children_read = n_codes_read = 0
     for split in records:
         for child in range(split["n_children"]):
@@ -36,8 +39,18 @@ def partition(
         column = columns[split["feature"]]
         start, stop = bounds[split["node"]]
         place = np.uint64(column["place"])
-        if column["is_listed"]:
-            for entry in lists[place, start:stop]:
+        if column["zero_code"] >= 0:
+            zero_child = _side(split, column, column["zero_code"])
+            for row in order[start:stop]:
+                child_of_row[row] = zero_child
+            first, last = sparse_bounds[split["node"]]
+            for entry in sparse[first_at_least(sparse, first, last, column["offset"]) : last]:
+                code = code_of(entry) - column["offset"]
+                if code >= column["n_codes"]:
+                    break
+                child_of_row[row_of(entry)] = _side(split, column, code)
+        elif column["is_listed"]:
+            for entry in entries[place, start:stop]:
                 code = code_of(entry)
                 is_real = column["is_real"]
                 child = _side(split, column, code) if is_real else child_of_code[np.uint64(code)]
@@ -48,10 +61,13 @@ def partition(
             for row in order[start:stop]:
                 child_of_row[row] = child_of_code[matrix[row, place]]
 
-        children = bounds[split["first_child"] : split["first_child"] + split["n_children"]]
-        _sort_by_child(order, start, stop, child_of_row, spare_order, children)
-        for listed in range(len(lists)):
-            _sort_by_child(lists[listed], start, stop, child_of_row, spare_list, children)
+        children = slice(split["first_child"], split["first_child"] + split["n_children"])
+        _sort_by_child(order, start, stop, child_of_row, spare_order, bounds[children])
+        for listed in range(len(entries)):
+            _sort_by_child(entries[listed], start, stop, child_of_row, spare_list, bounds[children])
+        if len(sparse_bounds):
+            start, stop = sparse_bounds[split["node"]]
+            _sort_by_child(sparse, start, stop, child_of_row, spare_sparse, sparse_bounds[children])
 
 
 @subroutine(inline=True)

@@ -10,7 +10,7 @@ from distdt.data.encoding import Dataset
 from distdt.data.schema import Kind
 from distdt.errors import InputError, listed
 from distdt.tree import Tree, route
-from distdt.tree.routing import UNSEEN, route_matrix, used_features
+from distdt.tree.routing import UNSEEN, route_matrix, route_sparse, used_features
 
 
 class Routed(NamedTuple):
@@ -22,6 +22,8 @@ def apply(tree: Tree, columns: Columns) -> Routed:
     """Columns go by name if they have names, and only those that the tree tests are read."""
     if columns.floats is not None and not len(tree.categories.values):
         return Routed(route_matrix(tree, columns.floats), 0)
+    if columns.sparse and not len(tree.categories.values):
+        return Routed(route_sparse(tree, columns.sparse.matrix), 0)
     places = {name: place for place, name in enumerate(columns.names)}
     tested = {feature: tree.schema.name(feature) for feature in used_features(tree)}
     if absent := [name for name in tested.values() if columns.is_named and name not in places]:

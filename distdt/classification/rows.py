@@ -4,13 +4,16 @@ import numpy as np
 
 from distdt.classification.counting import count, vector_space
 from distdt.classification.layout import (
+    NO_LISTS,
     Layout,
     Lists,
     fill_matrix,
     most_codes_to_count,
     sorted_lists,
+    sparse_columns,
+    sparse_list,
 )
-from distdt.classification.partitioning import partition
+from distdt.classification.partitioning import Scratch, partition
 from distdt.classification.splits import Splits
 from distdt.compiled import frozen
 from distdt.data.encoding import Dataset
@@ -31,6 +34,7 @@ class Rows:
             np.empty(n_rows, np.uint16),
             np.empty(n_rows, np.uint32),
             np.empty(n_rows if len(lists.entries) else 0, np.uint64),
+            np.empty_like(lists.sparse),
         )
 
     @classmethod
@@ -38,22 +42,24 @@ class Rows:
         cls, dataset: Dataset, sizes: np.ndarray, n_levels: int, threads: Engine = SERIAL
     ) -> "Rows":
         """The data set holds the rows of one root after another; `sizes` says how many each has."""
-        layout = Layout.of(dataset.domain, most_codes_to_count(dataset, len(sizes), n_levels))
+        most_codes = most_codes_to_count(dataset, len(sizes), n_levels)
+        sparse = sparse_columns(dataset, most_codes)
+        layout = Layout.of(dataset.domain, most_codes, sparse)
         counted: list[np.ndarray] = []
         listed: list[np.ndarray] = []
-        for codes, is_listed in zip(
-            dataset.codes, layout.columns["is_listed"].tolist(), strict=True
-        ):
-            (listed if is_listed else counted).append(codes)
+        for column, is_listed in enumerate(layout.columns["is_listed"].tolist()):
+            if column not in sparse:
+                (listed if is_listed else counted).append(np.asarray(dataset.codes[column]))
         matrix = layout.empty_matrix(len(dataset))
         fill_matrix(counted, matrix)
 
-        # Pages of `bounds` that no node reaches are never touched.
-        bounds = np.empty((2 * len(dataset), 2), np.int32)
-        roots, stops = bounds[: len(sizes)], sizes.cumsum()
-        roots[:, 0], roots[:, 1] = stops - sizes, stops
-        entries = sorted_lists(listed, roots, threads)
-        lists = Lists(entries, bounds, frozen(dataset.y), frozen(dataset.weights))
+        bounds = _bounds(sizes, len(dataset))
+        roots, stored, stored_bounds = bounds[: len(sizes)], NO_LISTS.sparse, NO_LISTS.sparse_bounds
+        if sparse:
+            stored, lengths = sparse_list(sparse, layout, roots)
+            stored_bounds = _bounds(lengths, len(dataset))
+        entries, y = sorted_lists(listed, roots, threads), frozen(dataset.y)
+        lists = Lists(entries, bounds, y, frozen(dataset.weights), stored, stored_bounds)
         return cls(layout, matrix, lists, len(dataset.domain.classes))
 
     def make_room(self, splits: Splits) -> None:
@@ -64,22 +70,19 @@ class Rows:
 
     def route(self, splits: Splits) -> None:
         records, _, n_codes, codes = splits
-        entries, bounds, _, _ = self.lists
         columns, scratch = self.layout.columns, self.scratch()
-        partition(
-            columns, self.matrix, records, n_codes, codes, bounds, self.order, entries, scratch
-        )
+        partition(columns, self.matrix, records, n_codes, codes, self.order, self.lists, scratch)
 
     def count(self, nodes: np.ndarray) -> np.ndarray:
         """Histograms, (nodes, classes, cells) int32. With weights the last class counts rows."""
         histograms = np.zeros((len(nodes), *self._shape), np.int32)
         if histograms.size:
-            _, bounds, y, weights = self.lists
+            _, bounds, y, weights, _, _ = self.lists
             offsets, space = self.layout.offsets, self.vector_space()
             count(self.matrix, offsets, y, weights, self.order, bounds, nodes, space, histograms)
         return histograms
 
-    def scratch(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def scratch(self) -> Scratch:
         """For one call of `partition`."""
         return np.empty(self.layout.most_tabulated, np.uint16), *self._scratch
 
@@ -91,3 +94,10 @@ class Rows:
         """The nodes' rows, one node after another, and how many each has."""
         starts, stops = self.lists.bounds[nodes].T.astype(np.int64)
         return self.order[spans(starts, stops - starts)], stops - starts
+
+
+def _bounds(sizes: np.ndarray, n_rows: int) -> np.ndarray:
+    """Slices of these sizes for the roots, and room for every node. Unused pages cost nothing."""
+    bounds, stops = np.empty((2 * n_rows, 2), np.int32), sizes.cumsum()
+    bounds[: len(sizes), 0], bounds[: len(sizes), 1] = stops - sizes, stops
+    return bounds

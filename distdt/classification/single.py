@@ -62,7 +62,7 @@ def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPL
     histograms = np.array(table.T, np.int32, order="C")[None]
     zero = np.zeros(1, np.int64)
     node = Nodes(zero, zero, histograms.sum(axis=2, dtype=np.int32))
-    columns = np.array([(False, False, n_values, -1, 0, 0)], COLUMN)
+    columns = np.array([(False, False, -1, n_values, -1, 0, 0)], COLUMN)
     contest = new_contest(
         rules, Layout(columns, np.array([0, n_values]), n_values, n_values), n_classes
     )

@@ -20,8 +20,10 @@ from distdt.classification.contest import (
     crown,
 )
 from distdt.classification.criteria import ENTROPY, numerator
-from distdt.classification.layout import Lists, code_of, row_of
+from distdt.classification.layout import Lists, code_of, entry_of, first_at_least, row_of
 from distdt.compiled import subroutine
+
+_ZEROS = np.uint64(2**32 - 1)  # in place of a row: all of a sparse column's zeros
 
 
 @subroutine(inline=True)
@@ -39,23 +41,45 @@ def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int)
             _propose(contest, feature, merit, codes[value], codes[value + 1], missing_child)
 
 
-@subroutine
-def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, node_id: int) -> None:
-    start, stop = lists.bounds[node_id]
-    entries, missing_code = lists.entries[column["place"], start:stop], column["missing_code"]
+@subroutine(inline=True)
+def gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> int:
+    """Fill `gathered` with a sparse column's entries at a node, and return their number.
+
+    One entry stands for all the zeros, whose tally is left in `other_side`.
+    """
+    zeros, gathered, m = contest.other_side, contest.gathered, contest.state[0]["m"]
+    for c in range(m + 2):
+        zeros[c] = contest.node[c]
+    n_stored = n_negative = 0
+    for entry in lists.sparse[contest.starts[feature] : lists.sparse_bounds[node, 1]]:
+        code, row = code_of(entry) - column["offset"], row_of(entry)
+        if code >= column["n_codes"]:
+            break
+        is_negative = code < column["zero_code"]
+        gathered[np.uint64(n_stored + 1 - is_negative)] = entry_of(code, row)
+        weight = lists.weights[row] if contest.rules.weighted else 1
+        zeros[contest.places[lists.y[row]]] -= weight
+        zeros[m] -= weight
+        n_stored, n_negative = n_stored + 1, n_negative + is_negative
+    zeros[m + 1] -= n_stored
+    gathered[n_negative] = entry_of(column["zero_code"], _ZEROS)
+    if zeros[m + 1] == 0:
+        for place in range(n_negative, n_stored):
+            gathered[place] = gathered[place + 1]
+    return n_stored + (zeros[m + 1] > 0)
+
+
+@subroutine(inline=True)
+def scan_list(
+    contest: Contest, feature: int, entries: np.ndarray, missing_code: int, lists: Lists
+) -> None:
     state, side, node = contest.state[0], contest.side, contest.node
     criterion, m = contest.rules.criterion, state["m"]
     if code_of(entries[0]) == code_of(entries[-1]):
         return
     n_present = len(entries)
     if code_of(entries[-1]) == missing_code:
-        last_present, n_present = 0, len(entries) - 1
-        while last_present + 1 < n_present:
-            middle = (last_present + n_present) // 2
-            if code_of(entries[middle]) == missing_code:
-                n_present = middle
-            else:
-                last_present = middle
+        n_present = first_at_least(entries, 0, len(entries), missing_code)
     has_missing = int(n_present < len(entries))
 
     # Moving a row changes sqrt(numerator), or the information, by at most `rate` for each unit of
@@ -70,12 +94,12 @@ def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, nod
             # The first pass ended with every present value on the left.
             for c in range(m):
                 side[c] = node[c] - side[c]
-            left, n_left = total - left, len(entries) - n_left
+            left, n_left = total - left, node[m + 1] - n_left
         ceiling, floor = math.inf, state["floor"]
         for place in range(n_present - 1 + has_missing - missing_left):
-            weight = _add_row(contest, entries[place], lists)
+            weight, n_rows = _add_entry(contest, entries[place], lists)
             left += weight
-            n_left += 1
+            n_left += n_rows
             ceiling += rate * weight
             needed = floor * (floor if criterion == ENTROPY else float(left * (total - left)))
             if ceiling * ceiling < needed:
@@ -97,11 +121,17 @@ def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, nod
 
 
 @subroutine(inline=True)
-def _add_row(contest: Contest, entry: np.uint64, lists: Lists) -> int:
+def _add_entry(contest: Contest, entry: np.uint64, lists: Lists) -> tuple[int, int]:
+    """Add to the classes of `side`. Return the weight and the rows added."""
     row = row_of(entry)
+    if row == _ZEROS:
+        zeros, m = contest.other_side, contest.state[0]["m"]
+        for c in range(m):
+            contest.side[c] += zeros[c]
+        return zeros[m], zeros[m + 1]
     weight = lists.weights[row] if contest.rules.weighted else 1
     contest.side[contest.places[lists.y[row]]] += weight
-    return weight
+    return weight, 1
 
 
 @subroutine(inline=True)

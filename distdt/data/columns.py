@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from functools import partial
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -28,6 +28,30 @@ class Factor(NamedTuple):
     values: list[Any]  # in any order; some may be unused
 
 
+class SparseTable:
+    """A SciPy sparse matrix of real numbers."""
+
+    def __init__(self, matrix: Any) -> None:
+        _refuse_complex(matrix)
+        self.matrix = matrix
+
+    @cached_property
+    def _by_column(self) -> Any:
+        matrix = self.matrix.tocsc(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
+    def cells(self, place: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in which a column is not 0, and its values there."""
+        matrix = self._by_column
+        stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
+        return matrix.indices[stored], matrix.data[stored]
+
+    def column(self, place: int) -> np.ndarray:
+        return np.bincount(*self.cells(place), self.matrix.shape[0])
+
+
 class Columns(NamedTuple):
     """A table whose columns are converted only when asked for."""
 
@@ -36,6 +60,7 @@ class Columns(NamedTuple):
     n_rows: int
     vector: Callable[[int], Any]
     floats: np.ndarray | None = None  # the table itself, if it is one contiguous array of floats
+    sparse: "SparseTable | None" = None
 
     def read(self, place: int, *, categorical: bool = False) -> Reals | Factor:
         """Text, categories and booleans are always a Factor; numbers and dates if asked."""
@@ -55,21 +80,18 @@ def columns_of(table: Any) -> Columns:
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
         table = table if isinstance(table, pa.Table) else pa.table(table)
         return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
-    if hasattr(table, "tocsc"):
-        table = table.tocsc()
-        vector: Callable[[int], Any] = partial(_dense_column, table)
-    else:
-        table = as_array(table)
-        vector = table.T.__getitem__
+    is_sparse = hasattr(table, "tocsc")
+    table = table if is_sparse else as_array(table)
     if table.ndim != 2:
         raise InputError(
             f"Expected 2D array, got {table.ndim}D. Reshape your data to one row for each sample."
         )
     names = [f"x{place}" for place in range(table.shape[1])]
-    is_floats = isinstance(table, np.ndarray) and table.dtype in (np.float32, np.float64)
-    return Columns(
-        names, False, table.shape[0], vector, table if is_floats and table.flags.forc else None
-    )
+    if is_sparse:
+        sparse = SparseTable(table)
+        return Columns(names, False, table.shape[0], sparse.column, sparse=sparse)
+    is_floats = table.dtype in (np.float32, np.float64) and table.flags.forc
+    return Columns(names, False, len(table), table.T.__getitem__, table if is_floats else None)
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -89,8 +111,7 @@ def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
         if _is_instance(vector, "pandas.api.extensions", "ExtensionArray"):
             vector = pa.array(vector)
         return _from_arrow(vector, categorical)
-    if vector.dtype.kind == "c":
-        raise InputError("Complex data not supported: a split needs an order or categories.")
+    _refuse_complex(vector)
     if vector.dtype.kind in "iuf" and not categorical:
         return Reals(vector)
     if vector.dtype.kind in "iu" and len(vector):
@@ -164,9 +185,9 @@ def _from_objects(cells: np.ndarray, categorical: bool) -> Reals | Factor:
     return factor
 
 
-def _dense_column(matrix: Any, place: int) -> np.ndarray:
-    stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
-    return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[0])
+def _refuse_complex(array: Any) -> None:
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: a split needs an order or categories.")
 
 
 def _distinct(names: list[str]) -> list[str]:

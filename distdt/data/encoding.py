@@ -14,6 +14,7 @@ from distdt.data.categories import codes_of, in_order, text_of, texts_of, values
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
 from distdt.data.schema import Kind, Schema
+from distdt.data.sparse import MOST_FILLED, SparseCodes, sparse_levels
 from distdt.errors import InputError
 
 MAX_COLUMNS = 1_000_000
@@ -23,6 +24,7 @@ MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their prod
 
 NO_WEIGHTS = np.empty(0, np.int32)
 
+Codes = np.ndarray | SparseCodes
 Categorical = Collection[str | int] | Literal["all"] | None
 
 
@@ -59,7 +61,7 @@ class Domain:
 @dataclass(frozen=True, eq=False)
 class Dataset:
     domain: Domain
-    codes: Sequence[np.ndarray]  # for each column, uint8 or wider
+    codes: Sequence[Codes]  # for each column, uint8 or wider
     y: np.ndarray  # uint16 class of each row
     weights: np.ndarray  # int32 in units of `weight_unit`, all positive; empty if unweighted
 
@@ -71,15 +73,22 @@ class Dataset:
         return self.domain.schema
 
     def take(self, rows: np.ndarray) -> "Dataset":
+        """No row may be named twice."""
+        new_rows = np.empty(0, np.int32)
+        if any(isinstance(codes, SparseCodes) for codes in self.codes):
+            new_rows = np.full(len(self), -1, np.int32)
+            new_rows[rows] = np.arange(len(rows))
+        taken = [
+            codes.moved(new_rows, len(rows)) if isinstance(codes, SparseCodes) else codes[rows]
+            for codes in self.codes
+        ]
         weights = self.weights[rows] if len(self.weights) else NO_WEIGHTS
-        return Dataset(self.domain, [codes[rows] for codes in self.codes], self.y[rows], weights)
+        return Dataset(self.domain, taken, self.y[rows], weights)
 
     def routable(self, column: int) -> np.ndarray:
         """The column as `tree.route` takes it."""
-        levels = self.domain.levels[column]
-        if levels is None:
-            return self.codes[column]
-        return np.append(levels.lows, np.nan)[self.codes[column]]
+        levels, codes = self.domain.levels[column], np.asarray(self.codes[column])
+        return codes if levels is None else np.append(levels.lows, np.nan)[codes]
 
     def fingerprint(self) -> str:
         """Changes with any cell that could change a tree."""
@@ -207,8 +216,15 @@ def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
 
 def _encode_column(
     columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
-) -> tuple[Kind, Levels | list[str | None], np.ndarray]:
+) -> tuple[Kind, Levels | list[str | None], Codes]:
     name = columns.names[place]
+    if columns.sparse and place not in categorical:
+        rows, values = columns.sparse.cells(place)
+        if len(rows) <= MOST_FILLED * columns.n_rows:
+            levels, sparse_codes = sparse_levels(rows, values, columns.n_rows)
+            check_finite(name, levels)
+            if max_bins is None or len(levels.lows) <= max_bins:
+                return Kind.REAL, levels, sparse_codes
     column = columns.read(place, categorical=place in categorical)
     if isinstance(column, Factor):
         texts = texts_of(categories_of(name, values_present(column)))

@@ -1,7 +1,7 @@
 """Send rows down a tree to their leaves."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -78,6 +78,25 @@ def route_matrix(tree: Tree, matrix: np.ndarray) -> np.ndarray:
         assert matrix.shape[1] == len(tree.schema)
         by_row, by_column = (stride // matrix.itemsize for stride in matrix.strides)
         _descend(router, frozen(matrix.ravel("K")), by_row, by_column, 1, leaves)
+    return leaves
+
+
+def route_sparse(tree: Tree, matrix: Any) -> np.ndarray:
+    """`route` for a SciPy sparse matrix of reals, in time near its number of stored cells."""
+    features, router = _router(tree)
+    leaves = np.zeros(matrix.shape[0], np.int64)
+    if features:
+        stored = matrix.tocsr()[:, features]
+        stored.sum_duplicates()
+        span = max(_BLOCK // 8, 8 * _COPIED_CELLS // len(features))
+        rows = np.repeat(np.arange(len(leaves)) % span, np.diff(stored.indptr))
+        places, block = rows * len(features) + stored.indices, np.zeros(span * len(features))
+        for start in range(0, len(leaves), span):
+            part = leaves[start : start + span]
+            cells = slice(stored.indptr[start], stored.indptr[start + len(part)])
+            block[places[cells]] = stored.data[cells]
+            _descend(router, frozen(block), len(features), 1, 0, part)
+            block[places[cells]] = 0
     return leaves
 
 

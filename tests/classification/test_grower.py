@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
-from distdt.classification import Settings, grow, grower, monitor, rows
+from distdt.classification import Settings, grow, grower, layout, monitor, rows
 from distdt.data.columns import columns_of
 from distdt.data.datasets import load_dataset
 from distdt.data.encoding import encode, encode_columns
@@ -94,6 +95,44 @@ def test_the_tree_does_not_depend_on_how_it_is_grown(options, monkeypatch):
     for most_codes in (0, 10_000):
         monkeypatch.setattr(rows, "most_codes_to_count", lambda *_, most=most_codes: most)
         assert_same(X, y)
+
+
+def sparse_table(rng, n_rows, n_columns):
+    """Negative, tied and missing values among zeros, some of which are stored."""
+    shape = n_rows, n_columns
+    X = rng.integers(-4, 9, shape) * (rng.random(shape) < rng.uniform(0, 0.35, n_columns)) / 2
+    y = (X @ rng.normal(size=(n_columns, 3)) + rng.normal(size=(n_rows, 3))).argmax(axis=1)
+    X[rng.random(shape) < 0.03 * rng.integers(0, 2, n_columns)] = np.nan
+    rows, columns = np.nonzero((X != 0) | (rng.random(shape) < 0.02))
+    halves = np.tile(X[rows, columns] / 2, 2)  # SciPy adds up repeated cells
+    return X, sparse.coo_array((halves, (np.tile(rows, 2), np.tile(columns, 2))), shape), y
+
+
+@pytest.mark.parametrize("matrix_cells", [0, 10**6])
+def test_a_sparse_matrix_gives_the_dense_tree(matrix_cells, monkeypatch):
+    monkeypatch.setattr(layout, "_MATRIX_CELLS", matrix_cells)
+    for seed in range(90):
+        rng = np.random.default_rng(seed)
+        X, stored, y = sparse_table(rng, rng.integers(4, 300), rng.integers(1, 9))
+        model = TreeClassifier(
+            criterion=rng.choice(["twoing", "gini", "entropy"]),
+            min_samples_leaf=int(rng.choice([1, 4])),
+            max_bins=[None, None, 8][seed % 3],
+            categorical_features=[0] if seed % 7 == 0 else None,
+            ccp_alpha="cv" if seed % 5 == 0 else 0,
+        )
+        weights = rng.integers(0, 4, len(y)) + (np.arange(len(y)) < 2) if seed % 2 else None
+        expected, leaves = to_table(model.fit(X, y, weights).tree_), model.apply(X)
+        assert to_table(model.fit(stored, y, weights).tree_).equals(expected)
+        assert model.apply(stored).tolist() == leaves.tolist()
+
+
+def test_a_sparse_matrix_gives_one_tree_on_threads_and_on_actors(ray_engine):
+    X, stored, y = sparse_table(np.random.default_rng(0), 5000, 300)
+    model = TreeClassifier().fit(X, y)
+    for options in {"n_jobs": 3}, {"engine": ray_engine}:
+        assert q_tree(TreeClassifier(**options).fit(stored, y).tree_, model.tree_) == 1
+    assert model.apply(stored.tocsc()).tolist() == model.apply(X).tolist()
 
 
 @pytest.mark.parametrize("workers", [1, 2])
