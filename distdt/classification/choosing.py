@@ -16,7 +16,7 @@ from distdt.classification.tabulating import (
     table_of,
     tabulate,
 )
-from distdt.classification.thresholds import gather, scan_list, scan_table
+from distdt.classification.thresholds import scan_list, scan_table
 from distdt.compiled import int64, kernel, subroutine
 
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
@@ -150,12 +150,7 @@ def _search_column(
     n_cells = int64(column["n_codes"])
     if column["is_listed"]:
         if column["is_real"]:
-            if column["zero_code"] >= 0:
-                entries = contest.gathered[: gather(contest, feature, column, lists, node)]
-            else:
-                start, stop = lists.bounds[node]
-                entries = lists.entries[column["place"], start:stop]
-            scan_list(contest, feature, entries, column["missing_code"], lists)
+            scan_list(contest, feature, column, lists, node)
             return
         n_cells, histogram = count_list(contest, column, lists, node), contest.histogram
         fill_bounds(contest, histogram, n_cells)

@@ -81,7 +81,7 @@ class Contest(NamedTuple):
     terms: np.ndarray  # (5, values + 1), see `subsets.search_subsets`
     x_log_x: np.ndarray
     starts: np.ndarray  # of each sparse column in the sparse list
-    gathered: np.ndarray  # the entries of one, see `thresholds.gather`
+    gathered: np.ndarray  # the entries of one, at the node
 
 
 def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:

@@ -41,8 +41,17 @@ def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int)
             _propose(contest, feature, merit, codes[value], codes[value + 1], missing_child)
 
 
+@subroutine
+def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> None:
+    if column["zero_code"] >= 0:
+        entries = contest.gathered[: _gather(contest, feature, column, lists, node)]
+    else:
+        entries = lists.entries[column["place"], lists.bounds[node, 0] : lists.bounds[node, 1]]
+    _scan_entries(contest, feature, entries, column["missing_code"], lists)
+
+
 @subroutine(inline=True)
-def gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> int:
+def _gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> int:
     """Fill `gathered` with a sparse column's entries at a node, and return their number.
 
     One entry stands for all the zeros, whose tally is left in `other_side`.
@@ -70,7 +79,7 @@ def gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: 
 
 
 @subroutine(inline=True)
-def scan_list(
+def _scan_entries(
     contest: Contest, feature: int, entries: np.ndarray, missing_code: int, lists: Lists
 ) -> None:
     state, side, node = contest.state[0], contest.side, contest.node

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -86,12 +86,18 @@ def columns_of(table: Any) -> Columns:
         raise InputError(
             f"Expected 2D array, got {table.ndim}D. Reshape your data to one row for each sample."
         )
-    names = [f"x{place}" for place in range(table.shape[1])]
+    names = _placeholders(table.shape[1])
     if is_sparse:
         sparse = SparseTable(table)
         return Columns(names, False, table.shape[0], sparse.column, sparse=sparse)
     is_floats = table.dtype in (np.float32, np.float64) and table.flags.forc
     return Columns(names, False, len(table), table.T.__getitem__, table if is_floats else None)
+
+
+@lru_cache(maxsize=1)
+def _placeholders(n_columns: int) -> list[str]:
+    """Kept, because naming a wide table's columns takes longer than predicting from it."""
+    return [f"x{place}" for place in range(n_columns)]
 
 
 def as_array(values: Any) -> np.ndarray:

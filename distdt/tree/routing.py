@@ -86,17 +86,14 @@ def route_sparse(tree: Tree, matrix: Any) -> np.ndarray:
     features, router = _router(tree)
     leaves = np.zeros(matrix.shape[0], np.int64)
     if features:
-        stored = matrix.tocsr()[:, features]
-        stored.sum_duplicates()
-        span = max(_BLOCK // 8, 8 * _COPIED_CELLS // len(features))
-        rows = np.repeat(np.arange(len(leaves)) % span, np.diff(stored.indptr))
-        places, block = rows * len(features) + stored.indices, np.zeros(span * len(features))
-        for start in range(0, len(leaves), span):
-            part = leaves[start : start + span]
-            cells = slice(stored.indptr[start], stored.indptr[start + len(part)])
-            block[places[cells]] = stored.data[cells]
-            _descend(router, frozen(block), len(features), 1, 0, part)
-            block[places[cells]] = 0
+        stored, places = matrix.tocsr(), np.full(matrix.shape[1], len(features), np.uint32)
+        places[features] = np.arange(len(features))
+        span = int(np.clip(_COPIED_CELLS // len(features), _BLOCK // 8, _BLOCK))
+        block = np.zeros((span, len(features) + 1))
+        starts, columns, values = map(frozen, (stored.indptr, stored.indices, stored.data))
+        _descend_sparse(
+            router, starts, columns, values, frozen(block.ravel()), block, places, leaves
+        )
     return leaves
 
 
@@ -179,6 +176,29 @@ def _descend(
                 leaves[row], rows[n_left], nodes[n_left] = ~child, row, child
                 n_left += np.uint64(child >= 0)
             n_moving = int64(n_left)
+
+
+@kernel
+def _descend_sparse(
+    router: _Router,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    cells: np.ndarray,
+    block: np.ndarray,
+    places: np.ndarray,
+    leaves: np.ndarray,
+) -> None:
+    """Spread rows over `block`, which is `cells` by row. Untested columns go to its last."""
+    for first in range(0, len(leaves), len(block)):
+        part = leaves[first : first + len(block)]
+        for row in range(len(part)):
+            for cell in range(np.uint64(starts[first + row]), np.uint64(starts[first + row + 1])):
+                block[row, places[np.uint32(columns[cell])]] += values[cell]
+        _descend(router, cells, block.shape[1], int64(1), int64(0), part)
+        for row in range(len(part)):
+            for column in columns[starts[first + row] : starts[first + row + 1]]:
+                block[row, places[np.uint32(column)]] = 0
 
 
 @subroutine(inline=True)
