@@ -99,13 +99,14 @@ def _rank_columns(
 ) -> int:
     """Fill `ceilings`, `starts` and `schedule`, and return how many columns that has.
 
-    The most promising column goes first, so that its merit rules out most others. Wide categorical
-    columns go last and in order: a heuristic's result depends on the merit to beat, which must
+    The most promising column goes first, so that its merit rules out most others. Columns that may
+    need a heuristic go last and in order: its result depends on the merit to beat, which must
     therefore not depend on which columns are listed.
     """
     fill_bounds(contest, histogram, histogram.shape[1])
     schedule, ceilings = contest.schedule, contest.ceilings
     n_scheduled = favourite = 0
+    is_always_exact = _can_group(contest) and not is_too_small(contest.rules, 1, 1)
     highest, has_wide, cursor, stop = -1.0, False, 0, 0
     if len(lists.sparse_bounds):
         cursor, stop = lists.sparse_bounds[node]
@@ -121,7 +122,7 @@ def _rank_columns(
         ceilings[feature] = np.inf
         if not column["is_listed"]:
             ceilings[feature] = bound_of(contest, column["offset"], column["n_codes"])
-        if column["is_real"] or column["n_codes"] <= contest.rules.subset_limit:
+        if is_always_exact or column["is_real"] or column["n_codes"] <= contest.rules.subset_limit:
             if highest < ceilings[feature] < np.inf:
                 highest, favourite = ceilings[feature], n_scheduled
             schedule[n_scheduled] = feature
@@ -177,13 +178,18 @@ def _has_small_branch(contest: Contest, n_values: int) -> bool:
 
 
 @subroutine(inline=True)
+def _can_group(contest: Contest) -> bool:
+    rules, m = contest.rules, contest.state[0]["m"]
+    return m <= rules.grouping_limit and (rules.criterion == TWOING or m == 2)
+
+
+@subroutine(inline=True)
 def _search_partitions(contest: Contest, feature: int, n_values: int) -> None:
     """The `exact` solver: the cheaper of two enumerations, or a heuristic that leaves doubt."""
     state, rules, m = contest.state[0], contest.rules, contest.state[0]["m"]
     can_enumerate = n_values <= rules.subset_limit
-    can_group = m <= rules.grouping_limit and (rules.criterion == TWOING or m == 2)
     # A grouping costs as much as several subsets.
-    if can_group and (m + 3 < n_values or not can_enumerate):
+    if _can_group(contest) and (m + 3 < n_values or not can_enumerate):
         state["barred"] = 0.0
         enumerate_groupings(contest, feature, n_values)
         # If the best prefix makes too small a leaf, the best legal split need not be a prefix.

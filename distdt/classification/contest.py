@@ -74,6 +74,7 @@ class Contest(NamedTuple):
     best_right: np.ndarray
     in_group: np.ndarray  # for each value, its weight in one group of classes
     shares: np.ndarray  # float64, its share in that group
+    reciprocals: np.ndarray  # of its whole weight
     order: np.ndarray  # values, by share
     buckets: np.ndarray  # (2, _) for sorting them
     grouping: np.ndarray  # (2, classes) of 0 or 1: the grouping at hand, and that of `in_group`
@@ -110,6 +111,7 @@ def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
         best_right=sides[1],
         in_group=by_value[1],
         shares=np.empty(widest),
+        reciprocals=np.empty(widest),
         order=by_value[2],
         buckets=by_value[3:],
         grouping=by_class[6:],

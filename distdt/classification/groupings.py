@@ -77,6 +77,7 @@ def _start_groupings(contest: Contest, n_values: int) -> None:
         contest.grouping[0, c] = contest.grouping[1, c] = 0
     for value in range(n_values):
         contest.in_group[value] = 0
+        contest.reciprocals[value] = 1 / contest.table[value, contest.state[0]["m"]]
 
 
 @subroutine(inline=True)
@@ -120,13 +121,14 @@ def _regroup(contest: Contest, n_values: int) -> int:
 @subroutine(inline=True)
 def _fill_shares(contest: Contest, n_values: int, n_buckets: int) -> tuple[float, float]:
     """Scale the shares onto [0, n_buckets). Return the least share, and a bucket's width."""
-    m, shares = np.uint64(contest.state[0]["m"]), contest.shares
+    shares, in_group, reciprocals = contest.shares, contest.in_group, contest.reciprocals
+    # Floats from 0 up are ordered as their bits are. Integer comparisons vectorise, and so do
+    # conversions from 32 bits.
+    lowest, highest = 2**63 - 1, 0
     for value in range(n_values):
-        shares[value] = contest.in_group[value] / contest.table[value, m]
-    # Floats from 0 up are ordered as their bits are, and integer comparisons vectorise.
-    bits, lowest, highest = shares.view(np.int64), 2**63 - 1, 0
-    for value in range(n_values):
-        lowest, highest = min(lowest, bits[value]), max(highest, bits[value])
+        share = shares[value] = np.int32(in_group[value]) * reciprocals[value]
+        bits = np.float64(share).view(np.int64)
+        lowest, highest = min(lowest, bits), max(highest, bits)
     least, greatest = np.int64(lowest).view(np.float64), np.int64(highest).view(np.float64)
     width = max(greatest - least, 1e-6) * (1 + 1e-9) / n_buckets
     for value in range(n_values):
