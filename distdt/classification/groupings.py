@@ -127,7 +127,7 @@ def _fill_shares(contest: Contest, n_values: int, n_buckets: int) -> tuple[float
     lowest, highest = 2**63 - 1, 0
     for value in range(n_values):
         share = shares[value] = np.int32(in_group[value]) * reciprocals[value]
-        bits = np.float64(share).view(np.int64)
+        bits = int64(np.float64(share).view(np.int64))
         lowest, highest = min(lowest, bits), max(highest, bits)
     least, greatest = np.int64(lowest).view(np.float64), np.int64(highest).view(np.float64)
     width = max(greatest - least, 1e-6) * (1 + 1e-9) / n_buckets

@@ -5,18 +5,15 @@ It needs about 1 GB of temporary disk and several minutes. DISTDT_BENCHMARK_ROWS
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -40,6 +37,12 @@ def write_boards(path: Path, n_rows: int, seed: int) -> None:
     outcome = np.digitize(lead, [-2, -1]).astype(np.int8)
     columns["class"] = pa.DictionaryArray.from_arrays(outcome, ["loss", "draw", "win"])
     pq.write_table(pa.table(columns), path, store_schema=False)
+
+
+def peak_memory(_: object = None) -> tuple[int, int]:
+    """This process, and its peak resident bytes. Polling from outside would slow the workers."""
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return os.getpid(), 1024 * int(status["VmHWM"].split()[0])
 
 
 def drive(data: str, kind: str, workers: str) -> None:
@@ -72,27 +75,15 @@ def drive(data: str, kind: str, workers: str) -> None:
             read = time.perf_counter() - start
             tree = shards.grow_sharded(survey, Settings(DEPTH), engine)
         seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peaks = dict(engine.map(peak_memory, range(8), keys=range(8)))
     answer = int(tree.n_rows @ np.arange(len(tree)))
-    print(
-        json.dumps(
-            {"seconds": seconds, "read": read, "peak": peak, "rounds": rounds, "tree": answer}
-        )
-    )
+    memory = {"peak": peak_memory()[1], "workers_peak": sum(peaks.values())}
+    print(json.dumps({"seconds": seconds, "read": read, "rounds": rounds, "tree": answer} | memory))
 
 
 def measure(data: Path, kind: str, workers: int) -> dict[str, Any]:
     command = [sys.executable, "-m", __name__, str(data), kind, str(workers)]
-    workers_peak = 0
-    with psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as driver:
-        while driver.poll() is None:
-            with suppress(psutil.Error):
-                actors = [
-                    p for p in driver.children(recursive=True) if p.name().startswith("ray::")
-                ]
-                workers_peak = max(workers_peak, sum(p.memory_info().rss for p in actors))
-            time.sleep(0.25)
-        return json.loads(driver.stdout.read()) | {"workers_peak": workers_peak}
+    return json.loads(subprocess.check_output(command, cwd=ROOT))
 
 
 def rows() -> Iterator[Row]:

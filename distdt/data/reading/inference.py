@@ -79,11 +79,9 @@ class Converter:
             return None
         if decimal is None and numbers.proven_marks(head) != {","}:
             return None
-        present = self._present(raw)
-        floats = numbers.cast(pc.replace_substring(present, ",", "."), pa.float64())
-        if floats is None or some(pc.match_substring(present, ".")):
-            return None
-        return Converted(floats, "decimal comma")
+        present = self._present(raw) if self.options.missing else raw
+        floats = self._floats(numbers.with_marks_swapped(present))
+        return None if floats is None else Converted(floats, "decimal comma")
 
     def _without_sentinels(self, converted: Converted) -> Converted:
         """`--missing -999` means the number, however a cell writes it."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import countOf
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def is_empty(row: Sequence[str]) -> bool:
 def _header_row(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
     """The index of the row that holds most of the `wanted` folded names, or else the first
     that is more than half full. Whatever stands above it is a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [len(row) - countOf(map(str.strip, row), "") for row in rows]
     width = max(filled)
     first = next(i for i, count in enumerate(filled) if 2 * count > width)
     # A header may leave one column unnamed, as pandas does its index.

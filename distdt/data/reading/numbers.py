@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from distdt.compiled import frozen, kernel
 
 MISSING_NUMBERS = pa.array(
     [
@@ -18,7 +21,8 @@ MISSING_NUMBERS = pa.array(
 PROBE = 64
 """A conversion is tried on this many cells first: Arrow is slow to fail on a long column."""
 
-_ZERO_ZERO, _ZERO_COLON = pa.scalar("00"), pa.scalar("0:")
+_SWAPPED_MARKS = bytes.maketrans(b",.", b".,")
+_ZERO, _NINE = b"09"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _UNSIGNED = {
     ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
@@ -62,9 +66,36 @@ def cast(values: pa.Array, to: pa.DataType) -> pa.Array | None:
         return None
 
 
-def has_leading_zero(values: pa.Array) -> bool:
-    """Whether any value starts with a zero and a digit, which sorts between 00 and 0:."""
-    return some(pc.and_(pc.greater_equal(values, _ZERO_ZERO), pc.less(values, _ZERO_COLON)))
+def has_leading_zero(values: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether any value starts with a zero and a digit."""
+    for chunk in getattr(values, "chunks", [values]):
+        chunk = chunk.drop_null() if chunk.null_count else chunk
+        _, offsets, text = chunk.buffers()
+        if text:
+            starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+            if _has_leading_zero(frozen(starts), frozen(np.frombuffer(text, np.uint8))):
+                return True
+    return False
+
+
+@kernel(allocates=False)
+def _has_leading_zero(starts: np.ndarray, text: np.ndarray) -> bool:
+    found = False
+    for cell in range(len(starts) - 1):
+        if starts[cell + 1] - starts[cell] > 1:
+            first, second = text[np.uint32(starts[cell])], text[np.uint32(starts[cell] + 1)]
+            found |= (first == _ZERO) & (second >= _ZERO) & (second <= _NINE)
+    return found
+
+
+def with_marks_swapped(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each comma a point, and each point a comma."""
+    chunks = []
+    for chunk in filter(len, values.chunks):
+        *layout, text = chunk.buffers()
+        buffers = [*layout, pa.py_buffer(bytes(text or b"").translate(_SWAPPED_MARKS))]
+        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
+    return pa.chunked_array(chunks, values.type)
 
 
 def starts_as_number(values: pa.Array) -> pa.Array:
@@ -74,8 +105,8 @@ def starts_as_number(values: pa.Array) -> pa.Array:
 
 def may_group_thousands(values: pa.Array, floats: pa.Array) -> bool:
     """Whether plain numbers could also be read with a point between thousands."""
-    head = values[:PROBE].filter(floats[:PROBE].is_valid()).to_pylist()
-    if not all(map(_GROUPED.fullmatch, head)):
+    head = zip(values[:PROBE], floats[:PROBE], strict=True)
+    if not all(_GROUPED.fullmatch(text.as_py()) for text, number in head if number.is_valid):
         return False
     return some(pc.match_substring(values, "."))
 

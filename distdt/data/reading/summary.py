@@ -28,28 +28,41 @@ _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 class ColumnSummary:
     name: str
     kind: str  # number, date, category, target, or "left out"
-    missing: int
-    detail: str
+    remark: str  # how it was read, or why it was left out
+    column: pa.Array | pa.ChunkedArray | None = None
+
+    @property
+    def missing(self) -> int:
+        return 0 if self.column is None else self.column.null_count
+
+    @property
+    def detail(self) -> str:
+        """Worked out only when asked for, since it reads every cell."""
+        if self.column is None:
+            return self.remark
+        return f"{_extent(self.column)} ({self.remark})" if self.remark else _extent(self.column)
 
 
 def summarise(name: str, converted: Converted, kind: str | None = None) -> ColumnSummary:
-    column = converted.column
+    held = converted.column.type
+    if kind is None and pa.types.is_dictionary(held):
+        kind = "category"
+    kind = kind or ("date" if pa.types.is_temporal(held) else "number")
+    return ColumnSummary(name, kind, converted.detail, converted.column)
+
+
+def _extent(column: pa.Array | pa.ChunkedArray) -> str:
     if pa.types.is_dictionary(column.type):
         values = column.dictionary
         examples = [str(value)[:20] for value in values[:_VALUES_SHOWN].to_pylist()]
         more = ["..."] if len(values) > _VALUES_SHOWN else []
-        extent = f"{counted(len(values), 'value')}: {', '.join(examples + more)}"
-        kind = kind or "category"
-    else:
-        is_date = pa.types.is_temporal(column.type)
-        bounds = [bound for bound in pc.min_max(column).values() if bound.is_valid]
-        extent = " to ".join(
-            bound.cast(pa.string()).as_py()[:10] if is_date else f"{bound.as_py():.10g}"
-            for bound in bounds
-        )
-        kind = kind or ("date" if is_date else "number")
-    detail = f"{extent} ({converted.detail})" if converted.detail else extent
-    return ColumnSummary(name, kind, column.null_count, detail)
+        return f"{counted(len(values), 'value')}: {', '.join(examples + more)}"
+    is_date = pa.types.is_temporal(column.type)
+    bounds = [bound for bound in pc.min_max(column).values() if bound.is_valid]
+    return " to ".join(
+        bound.cast(pa.string()).as_py()[:10] if is_date else f"{bound.as_py():.10g}"
+        for bound in bounds
+    )
 
 
 def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index: bool) -> str:

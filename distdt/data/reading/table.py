@@ -245,7 +245,7 @@ def _infer_columns(
         if not reason and converted.column.null_count == len(raw):
             reason = EMPTY
         if reason:
-            return None, ColumnSummary(name, "left out", 0, reason)
+            return None, ColumnSummary(name, "left out", reason)
         return converted.column, summarise(name, converted)
 
     results = _for_each(convert, table.column_names, len(table))
