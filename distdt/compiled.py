@@ -19,7 +19,8 @@ from typing import Any, TypeVar, overload
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching
+from llvmlite import ir
+from numba.core import caching, cgutils
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -96,6 +97,21 @@ def trailing_zeros(_: Any, word: Any) -> Any:
         return context.cast(builder, zeros, word, numba.int64)
 
     return numba.int64(word), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to load `array.flat[place]` into the cache. Any place is safe. For compiled code."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return numba.void(array, numba.int64), generate
 
 
 def _jit(function: Any, **options: Any) -> Any:

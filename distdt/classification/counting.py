@@ -7,8 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from distdt.classification.layout import VECTOR_BYTES, Layout
-from distdt.compiled import kernel, subroutine
+from distdt.classification.layout import CACHED_CELLS, VECTOR_BYTES, Layout
+from distdt.compiled import kernel, prefetch, subroutine
 
 _ROWS_A_FLUSH = 255  # what a byte can count
 
@@ -40,20 +40,37 @@ def count(
             order[bounds[nodes[place], 0] : bounds[nodes[place], 1]],
             histograms[place],
         )
-        if len(space) and len(rows) * n_columns > 2 * histogram.size:
-            for first in range(0, len(rows), _ROWS_A_FLUSH):
-                chunk = rows[first : first + _ROWS_A_FLUSH]
+        by_vectors = len(space) and len(rows) * n_columns > 2 * histogram.size
+        for first in range(0, len(rows), _ROWS_A_FLUSH):
+            chunk = rows[first : first + _ROWS_A_FLUSH]
+            for row in chunk[: len(chunk) * (matrix.size > CACHED_CELLS)]:
+                prefetch(y, row)
+                prefetch(matrix, row * n_columns)
+                prefetch(matrix, (row + 1) * n_columns - 1)
+            if by_vectors:
                 _count_by_vectors(matrix, offsets, y, chunk, space, histogram)
-            continue
-        for row in rows:
-            codes, cells = matrix[row], histogram[y[row]]
-            weight = weights[row] if len(weights) else 1
-            for column in range(n_columns):
-                cells[offsets[column] + codes[column]] += weight
-            if len(weights):
-                cells = histogram[-1]
-                for column in range(n_columns):
-                    cells[offsets[column] + codes[column]] += 1
+            else:
+                _count_by_cells(matrix, offsets, y, weights, chunk, histogram)
+
+
+@subroutine(inline=True)
+def _count_by_cells(
+    matrix: np.ndarray,
+    offsets: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    for row in rows:
+        codes, cells = matrix[row], histogram[y[row]]
+        weight = weights[row] if len(weights) else 1
+        for column in range(len(codes)):
+            cells[offsets[column] + codes[column]] += weight
+        if len(weights):
+            cells = histogram[-1]
+            for column in range(len(codes)):
+                cells[offsets[column] + codes[column]] += 1
 
 
 @subroutine(inline=True)

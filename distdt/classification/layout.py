@@ -31,6 +31,7 @@ COLUMN = np.dtype(
 )
 
 VECTOR_BYTES = 32  # a kernel may read this far past the end of the matrix
+CACHED_CELLS = 2**22  # kernels fetch the rows of a larger matrix ahead
 
 _ROW_BITS = np.uint64(32)
 _ROW_MASK = np.uint64(2**32 - 1)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from distdt.classification.layout import Lists, code_of, first_at_least, row_of
-from distdt.compiled import int64, kernel, subroutine
+from distdt.classification.layout import CACHED_CELLS, Lists, code_of, first_at_least, row_of
+from distdt.compiled import int64, kernel, prefetch, subroutine
+
+_ROWS_AHEAD = 64
 
 Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
@@ -58,8 +60,13 @@ def partition(
         else:
             for code in range(column["n_codes"] if column["is_real"] else 0):
                 child_of_code[code] = _side(split, column, code)
-            for row in order[start:stop]:
-                child_of_row[row] = child_of_code[matrix[row, place]]
+            rows, ahead = order[start:stop], _ROWS_AHEAD * (matrix.size > CACHED_CELLS)
+            for n in range(len(rows)):
+                if ahead and n + ahead < len(rows):
+                    coming = rows[np.uint64(n + ahead)]
+                    prefetch(matrix, coming * matrix.shape[1] + column["place"])
+                    prefetch(child_of_row, coming)
+                child_of_row[rows[n]] = child_of_code[matrix[rows[n], place]]
 
         children = slice(split["first_child"], split["first_child"] + split["n_children"])
         _sort_by_child(order, start, stop, child_of_row, spare_order, bounds[children])

@@ -41,7 +41,7 @@ def write_boards(path: Path, n_rows: int, seed: int) -> None:
 
 def peak_memory(_: object = None) -> tuple[int, int]:
     """This process, and its peak resident bytes. Polling from outside would slow the workers."""
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return os.getpid(), 1024 * int(status["VmHWM"].split()[0])
 
 
