@@ -1,12 +1,13 @@
 """How much of greedy's gap to the optimum `refine` closes, and how it gains from workers."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from distdt import identify
 from distdt.identification.storing import read_instance
-from scripts.benchmarks.harness import Row, seconds, shared
+from scripts.benchmarks.harness import Row, race, shared
 from scripts.benchmarks.identify_families import FAMILIES, instance
 
 SEEDS = range(100, 110)
@@ -25,5 +26,7 @@ def rows() -> Iterator[Row]:
         yield Row(work, "greedy's mean gap", 100 * (1 - after / before), 90, detail, "%")
 
     words = read_instance(shared("identify/words5.csv.gz"))
-    one, two = (seconds(lambda w=w: identify(words, method="refine", workers=w)) for w in (1, 2))
+    one, two = race(
+        *(partial(identify, words, method="refine", workers=w) for w in (1, 2)), budget=5
+    )
     yield Row.speedup("`refine`, five-letter words, 2 workers", "1 worker", two, one, 1.7)

@@ -1,6 +1,7 @@
 """Using a fitted tree: predicting, pruning and comparing."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -8,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from distdt import TreeClassifier, q_tree
 from distdt.classification.pruning import collapse_prices
 from scripts.benchmarks import tables
-from scripts.benchmarks.harness import Row, once, seconds
+from scripts.benchmarks.harness import Row, once, race, seconds
 
 N_ROWS, N_TRAINING = 1_000_000, 30_000
 
@@ -20,12 +21,16 @@ def rows() -> Iterator[Row]:
         for depth in 8, None:
             model = TreeClassifier(depth).fit(X[:N_TRAINING], y[:N_TRAINING])
             peer = DecisionTreeClassifier(max_depth=depth).fit(codes[:N_TRAINING], y[:N_TRAINING])
-            ours = seconds(lambda model=model, X=X: model.predict(X), budget=0.3)
-            theirs = seconds(lambda peer=peer, codes=codes: peer.predict(codes), budget=0.3)
+            ours, theirs = race(partial(model.predict, X), partial(peer.predict, codes))
             work = f"Predict {N_ROWS:,} x 20 {kind}, {len(model.tree_):,} nodes"
             yield Row.speedup(
                 work, f"scikit-learn, {peer.tree_.node_count:,} nodes", ours, theirs, 2
             )
+
+    X, y = tables.words(10_000, 3000, 30)
+    fitted, by_row = (TreeClassifier().fit(X, y), DecisionTreeClassifier().fit(X, y)), X.tocsr()
+    ours, theirs = race(*(partial(one.predict, by_row) for one in fitted))
+    yield Row.speedup("Predict 10,000 x 3,000 sparse", "scikit-learn", ours, theirs)
 
     X, y = real[0][:N_TRAINING], real[1][:N_TRAINING]
     ours = seconds(lambda: collapse_prices(TreeClassifier().fit(X, y).tree_))

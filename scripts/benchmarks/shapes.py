@@ -2,13 +2,15 @@
 
 Every peer gets its data ready: scikit-learn and LightGBM as float32 codes, YDF as a DataFrame,
 and rpart as a data frame inside R. LightGBM grows one tree for each class, so it does the same
-job only with two classes.
+job only with two classes. Nor does a peer whose tree stops well short of fitting the rows; if it
+is faster, it gets a row of its own.
 """
 
 import shutil
 import subprocess
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier
 from scripts.benchmarks import tables
-from scripts.benchmarks.harness import Row, once, seconds
+from scripts.benchmarks.harness import Row, once, race, seconds
 
 RPART = """
 library(rpart)
@@ -31,43 +33,45 @@ control <- rpart.control(minsplit = 2, minbucket = 1, cp = 0, xval = 0, maxcompe
 times <- c()
 while (length(times) < 20 && sum(times) < 0.3) {
   start <- Sys.time()
-  rpart(y ~ ., table, control = control)
+  tree <- rpart(y ~ ., table, control = control)
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
 }
-cat(min(times))
+cat(min(times), mean(predict(tree, table, type = "class") == table$y))
 """
 RPART_SECONDS = 4  # with many classes it enumerates subsets, and may never end
+SHORTFALL = 0.05  # of training accuracy, beyond which a peer has not done the job
+
+Result = tuple[float, float]  # seconds, and training accuracy
+UNABLE = np.inf, 0.0
 
 
 def best_seconds(work: Callable[[], object]) -> float:
     first = once(work)
-    return first if first > 0.3 else seconds(work, budget=0.2)
+    return first if first > 0.3 else seconds(work, budget=0.3)
 
 
-def scikit_learn(X: Any, y: np.ndarray) -> float:
-    codes = tables.as_codes(X)
-    return best_seconds(lambda: DecisionTreeClassifier().fit(codes, y))
-
-
-def lightgbm(X: Any, y: np.ndarray) -> float:
+def lightgbm(X: Any, y: np.ndarray) -> Result:
     import lightgbm
 
     if y.max() > 1:
-        return np.inf
+        return UNABLE
     codes = tables.as_codes(X)
     text = [n for n, kind in enumerate(pd.DataFrame(X).dtypes) if kind == "category"]
     options = {"objective": "binary", "num_leaves": len(y) // 2, "min_data_in_leaf": 1}
     options |= {"min_data_in_bin": 1, "min_data_per_group": 1, "num_threads": 1, "verbose": -1}
-    return best_seconds(
-        lambda: lightgbm.train(options, lightgbm.Dataset(codes, y, categorical_feature=text), 1)
-    )
+    options["boost_from_average"] = False
+
+    def train() -> Any:
+        return lightgbm.train(options, lightgbm.Dataset(codes, y, categorical_feature=text), 1)
+
+    return best_seconds(train), np.mean((train().predict(codes) > 0.5) == y)
 
 
 def named(X: Any, y: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(X).set_axis([f"x{n}" for n in range(X.shape[1])], axis=1).assign(y=y)
 
 
-def ydf(X: Any, y: np.ndarray) -> float:
+def ydf(X: Any, y: np.ndarray) -> Result:
     import ydf
 
     frame = named(X, y)
@@ -81,17 +85,19 @@ def ydf(X: Any, y: np.ndarray) -> float:
         min_vocab_frequency=1,
         num_threads=1,
     )
-    return best_seconds(lambda: learner.train(frame, verbose=0))
+    accuracy = learner.train(frame, verbose=0).evaluate(frame).accuracy
+    return best_seconds(lambda: learner.train(frame, verbose=0)), accuracy
 
 
-def rpart(X: Any, y: np.ndarray) -> float:
+def rpart(X: Any, y: np.ndarray) -> Result:
     with TemporaryDirectory() as folder:
         named(X, y).to_csv(Path(folder, "table.csv"), index=False, na_rep="NA")
         command = ["Rscript", "-e", RPART, str(Path(folder, "table.csv"))]
         try:
-            return float(subprocess.check_output(command, timeout=RPART_SECONDS))
+            time, accuracy = subprocess.check_output(command, timeout=RPART_SECONDS).split()
         except subprocess.TimeoutExpired:
-            return np.inf
+            return UNABLE
+    return float(time), float(accuracy)
 
 
 def shapes() -> Iterator[tuple[str, tuple[Any, np.ndarray]]]:
@@ -110,13 +116,20 @@ def shapes() -> Iterator[tuple[str, tuple[Any, np.ndarray]]]:
 
 def rows() -> Iterator[Row]:
     warnings.simplefilter("ignore")
-    peers = {"scikit-learn": scikit_learn, "LightGBM": lightgbm, "YDF": ydf}
-    if shutil.which("Rscript"):
-        peers["rpart"] = rpart
+    peers = {"LightGBM": lightgbm, "YDF": ydf} | (
+        {"rpart": rpart} if shutil.which("Rscript") else {}
+    )
     for name, (X, y) in shapes():
-        ours = seconds(lambda X=X, y=y: TreeClassifier().fit(X, y), budget=0.3)
-        # rpart stops at depth 30, so on a chain it does not do the job.
-        able = [peer for peer in peers if not (peer == "rpart" and name == "A chain")]
-        theirs, fastest = min((peers[peer](X, y), peer) for peer in able)
         work = f"{name}, {X.shape[0]:,} x {X.shape[1]:,}, {y.max() + 1} classes"
-        yield Row.speedup(work, fastest, ours, theirs, 2)
+        model, peer, codes = TreeClassifier(), DecisionTreeClassifier(), tables.as_codes(X)
+        ours, theirs = race(partial(model.fit, X, y), partial(peer.fit, codes, y))
+        results = {"scikit-learn": (theirs, peer.score(codes, y))}
+        results |= {name: measure(X, y) for name, measure in peers.items()}
+        reached = model.score(X, y)
+        for name, (time, accuracy) in sorted(results.items(), key=lambda item: item[1]):
+            if accuracy >= reached - SHORTFALL:
+                yield Row.speedup(work, name, ours, time, 2)
+                break
+            if time < ours:
+                short = f"{name}, which fits {accuracy:.0%} of the rows to our {reached:.0%}"
+                yield Row.speedup(work, short, ours, time)

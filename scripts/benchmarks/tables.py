@@ -1,7 +1,10 @@
 """Tables to time on."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from scripts.benchmarks.harness import shared
 
@@ -39,8 +42,17 @@ def real(
     return X, y
 
 
-def as_codes(X: pd.DataFrame | np.ndarray) -> np.ndarray:
+def words(n_rows: int, n_columns: int, n_stored: int) -> tuple[sparse.csc_array, np.ndarray]:
+    """Like weighted word counts: a few columns are common, and most are rare."""
+    rng = np.random.default_rng(0)
+    rows = np.repeat(np.arange(n_rows, dtype=np.int32), n_stored)
+    columns = (rng.zipf(1.2, len(rows)) % n_columns).astype(np.int32)
+    X = sparse.csc_array((rng.random(len(rows), np.float32), (rows, columns)), (n_rows, n_columns))
+    return X, (X @ rng.normal(size=(n_columns, 4))).argmax(axis=1)
+
+
+def as_codes(X: Any) -> Any:
     """scikit-learn's fastest input: float32, by column, with each category as its code."""
     if isinstance(X, pd.DataFrame):
         X = X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
-    return np.asfortranarray(X, np.float32)
+    return X if sparse.issparse(X) else np.asfortranarray(X, np.float32)
