@@ -37,7 +37,6 @@ _ROW_BITS = np.uint64(32)
 _ROW_MASK = np.uint64(2**32 - 1)
 _HISTOGRAM_CELLS = 2**22  # at most, for one node
 _ENTRIES_A_TASK = 2**16
-_MATRIX_CELLS = 2**26  # in a larger table, no sparse column is made whole to be counted
 
 
 class Lists(NamedTuple):
@@ -142,17 +141,6 @@ def most_codes_to_count(dataset: Dataset, n_roots: int, n_levels: int) -> float:
     row_visits = n_rows * min(n_levels, 1 + math.log2(n_rows / n_roots))
     cells = min(8 * row_visits / max(n_nodes, 1), _HISTOGRAM_CELLS / len(dataset.codes))
     return min(max(cells / min(n_classes, 8 + n_classes / 4), 4), 2**16)
-
-
-def sparse_columns(dataset: Dataset, most_codes: float) -> dict[int, SparseCodes]:
-    """Those to keep sparse. A histogram is quicker for few codes, if the matrix is affordable."""
-    if len(dataset) * len(dataset.codes) > _MATRIX_CELLS:
-        most_codes = 0
-    return {
-        column: codes
-        for column, codes in enumerate(dataset.codes)
-        if isinstance(codes, SparseCodes) and dataset.domain.n_codes[column] > most_codes
-    }
 
 
 def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray) -> None:

@@ -10,13 +10,13 @@ from distdt.classification.layout import (
     fill_matrix,
     most_codes_to_count,
     sorted_lists,
-    sparse_columns,
     sparse_list,
 )
 from distdt.classification.partitioning import Scratch, partition
 from distdt.classification.splits import Splits
 from distdt.compiled import frozen
 from distdt.data.encoding import Dataset
+from distdt.data.sparse import SparseCodes
 from distdt.engine import SERIAL, Engine
 from distdt.tree.ragged import spans
 
@@ -43,7 +43,7 @@ class Rows:
     ) -> "Rows":
         """The data set holds the rows of one root after another; `sizes` says how many each has."""
         most_codes = most_codes_to_count(dataset, len(sizes), n_levels)
-        sparse = sparse_columns(dataset, most_codes)
+        sparse = {n: it for n, it in enumerate(dataset.codes) if isinstance(it, SparseCodes)}
         layout = Layout.of(dataset.domain, most_codes, sparse)
         counted: list[np.ndarray] = []
         listed: list[np.ndarray] = []

@@ -36,20 +36,17 @@ class SparseTable:
         self.matrix = matrix
 
     @cached_property
-    def _by_column(self) -> Any:
+    def by_column(self) -> Any:
+        """As CSC, with no cell repeated and no 0 stored."""
         matrix = self.matrix.tocsc(copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return matrix
 
-    def cells(self, place: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows in which a column is not 0, and its values there."""
-        matrix = self._by_column
-        stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
-        return matrix.indices[stored], matrix.data[stored]
-
     def column(self, place: int) -> np.ndarray:
-        return np.bincount(*self.cells(place), self.matrix.shape[0])
+        matrix = self.by_column
+        stored = slice(matrix.indptr[place], matrix.indptr[place + 1])
+        return np.bincount(matrix.indices[stored], matrix.data[stored], matrix.shape[0])
 
 
 class Columns(NamedTuple):

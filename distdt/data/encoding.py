@@ -14,7 +14,7 @@ from distdt.data.categories import codes_of, in_order, text_of, texts_of, values
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
 from distdt.data.schema import Kind, Schema
-from distdt.data.sparse import MOST_FILLED, SparseCodes, sparse_levels
+from distdt.data.sparse import SparseCodes, encode_sparse
 from distdt.errors import InputError
 
 MAX_COLUMNS = 1_000_000
@@ -120,8 +120,18 @@ def encode_columns(
         raise InputError(f"X has {columns.n_rows} rows, but y has {len(factor.indices)}.")
     classes = classes_of(values_present(factor))
     y = codes_of(factor, texts_of(classes), np.uint16)
-    encode_one = partial(_encode_column, columns, _places(categorical, columns.names), max_bins)
-    kinds, meanings, codes = zip(*mapper(encode_one, range(len(columns.names))), strict=True)
+    named = _places(categorical, columns.names)
+    encoded: dict[int, tuple[Kind, Any, Codes]] = {}
+    if columns.sparse:
+        for place, (levels, stored) in encode_sparse(columns.sparse.by_column).items():
+            if place not in named and (max_bins is None or len(levels.lows) <= max_bins):
+                check_finite(columns.names[place], levels)
+                encoded[place] = Kind.REAL, levels, stored
+    places = range(len(columns.names))
+    rest = [place for place in places if place not in encoded]
+    results = mapper(partial(_encode_column, columns, named, max_bins), rest)
+    encoded.update(zip(rest, results, strict=True))
+    kinds, meanings, codes = zip(*map(encoded.__getitem__, places), strict=True)
     return Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
 
 
@@ -216,15 +226,8 @@ def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
 
 def _encode_column(
     columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
-) -> tuple[Kind, Levels | list[str | None], Codes]:
+) -> tuple[Kind, Levels | list[str | None], np.ndarray]:
     name = columns.names[place]
-    if columns.sparse and place not in categorical:
-        rows, values = columns.sparse.cells(place)
-        if len(rows) <= MOST_FILLED * columns.n_rows:
-            levels, sparse_codes = sparse_levels(rows, values, columns.n_rows)
-            check_finite(name, levels)
-            if max_bins is None or len(levels.lows) <= max_bins:
-                return Kind.REAL, levels, sparse_codes
     column = columns.read(place, categorical=place in categorical)
     if isinstance(column, Factor):
         texts = texts_of(categories_of(name, values_present(column)))

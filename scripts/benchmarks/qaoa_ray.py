@@ -1,5 +1,7 @@
 """A QAOA tree on two Ray workers against one, start-up aside."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -17,11 +19,12 @@ def rows() -> Iterator[Row]:
         "depth 10, p = 20": Settings(10, solver=QAOA(layers=20)),
         "depth 4, variational": Settings(4, solver=QAOA(mixer="plain", variational=True)),
     }
-    times = {}
-    for workers in 1, 2:
+    times: dict[tuple[str, int], float] = defaultdict(lambda: math.inf)
+    for workers in (1, 2) * 3:  # in turns, since the machine's speed drifts
         with open_engine("ray", workers) as engine:
             for name, settings in cases.items():
-                times[name, workers] = seconds(partial(grow, dataset, settings, engine))
+                time = seconds(partial(grow, dataset, settings, engine))
+                times[name, workers] = min(times[name, workers], time)
     for name in cases:
         work = f"QAOA tree on Adult's categories, {name}, two Ray workers"
         yield Row.speedup(work, "one", times[name, 2], times[name, 1], 1.7)

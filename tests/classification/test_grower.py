@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
-from distdt.classification import Settings, grow, grower, layout, monitor, rows
+from distdt.classification import Settings, grow, grower, monitor, rows
 from distdt.data.columns import columns_of
 from distdt.data.datasets import load_dataset
 from distdt.data.encoding import encode, encode_columns
@@ -108,9 +108,7 @@ def sparse_table(rng, n_rows, n_columns):
     return X, sparse.coo_array((halves, (np.tile(rows, 2), np.tile(columns, 2))), shape), y
 
 
-@pytest.mark.parametrize("matrix_cells", [0, 10**6])
-def test_a_sparse_matrix_gives_the_dense_tree(matrix_cells, monkeypatch):
-    monkeypatch.setattr(layout, "_MATRIX_CELLS", matrix_cells)
+def test_a_sparse_matrix_gives_the_dense_tree():
     for seed in range(90):
         rng = np.random.default_rng(seed)
         X, stored, y = sparse_table(rng, rng.integers(4, 300), rng.integers(1, 9))
