@@ -27,6 +27,9 @@ os.environ.update(
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     RAY_USAGE_STATS_ENABLED="0",
     RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+    # Or each connection leaves a thread that can crash this process as it exits.
+    RAY_enable_metrics_collection="0",
+    RAY_enable_open_telemetry="0",
     AWS_EC2_METADATA_DISABLED="true",
 )
 for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"):

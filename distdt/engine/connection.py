@@ -134,6 +134,10 @@ def _private_instance(cpus: int) -> Iterator[None]:
                 RAY_AUTH_MODE="token",
                 RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # despite its name: loopback only
                 RAY_USAGE_STATS_ENABLED="0",
+                # The thread that exports metrics outlives the instance and logs each failure.
+                # A line logged while the process exits crashes it.
+                RAY_enable_metrics_collection="0",
+                RAY_enable_open_telemetry="0",
                 PYTHONPATH=os.pathsep.join(map(os.path.abspath, sys.path)),
             )
         )

@@ -40,6 +40,8 @@ def main():
             actors = set(engine.map(tasks.process_id, range(8)))
             sockets = psutil.net_connections("inet")
             commands = [" ".join(process.cmdline()) for process in psutil.process_iter()]
+            (log,) = Path(scratch).glob("*/session_2*/logs/python-core-driver-*.log")
+            exports_metrics = "Disabled stats" not in log.read_text()
             stranger = subprocess.run(
                 [sys.executable, "-c", STRANGER, ray.get_runtime_context().gcs_address],
                 env={**os.environ, "RAY_AUTH_TOKEN": "wrong"},
@@ -52,6 +54,7 @@ def main():
             "actors": len(actors),
             "addresses": sorted({end.ip.removeprefix("::ffff:") for end in ends}),
             "api_server": any("dashboard.py" in command for command in commands),
+            "exports_metrics": exports_metrics,
             "stranger": stranger.stdout.strip().rpartition("\n")[2],
             "packets_sent": psutil.net_io_counters(pernic=True)["lan"].packets_sent,
             "processes_left": [it.name() for it in started if it.status() != psutil.STATUS_ZOMBIE],

@@ -107,6 +107,7 @@ def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
         "actors": 2,
         "addresses": ["127.0.0.1"],
         "api_server": False,
+        "exports_metrics": False,
         "stranger": "AuthenticationError",
         "packets_sent": 0,
         "processes_left": [],
