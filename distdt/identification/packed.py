@@ -2,6 +2,7 @@
 
 Each waiting node has the count of ones for every test. Only a smaller child is counted; its
 sibling's counts are what is left. The smaller goes first, so at most log2(n) nodes wait.
+Under a node of at most 64 items, a set of items is one word, and a count is one instruction.
 
 A subtree of k items has at most 2k − 1 nodes, so every node's place in preorder is known at once:
 the second child stands 2k places after its parent, k being the size of the first.
@@ -9,17 +10,14 @@ the second child stands 2k places after its parent, k being the size of the firs
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, subroutine
+from distdt.compiled import frozen, kernel, popcount, subroutine, trailing_zeros
 from distdt.identification.cells import Packed
 from distdt.identification.plan import LEAF, OPEN, Plan
 from distdt.identification.problem import is_uniform
 
 _MAX_WAITING = 34
-_FEW = 48  # items, up to which a node keeps no counts
+_FEW = 64  # items, as many as a word has bits
 _LOW_BITS = np.uint64(0x0101010101010101)
-
-# Entry b has bit i of b in byte i, so that one addition counts eight tests.
-_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
 
 def grow_packed(cells: Packed, test_costs: np.ndarray, open_sizes: tuple[int, int]) -> Plan:
@@ -57,7 +55,9 @@ def _grow(
     words = rows.view(np.uint64)
     spare = np.empty(len(items), np.int32)
     waiting = np.empty((_MAX_WAITING, 2), np.int64)  # node, and its first place in `items`
-    uncounted = 1 if costs_differ else _FEW
+    columns, sets = np.empty(counts.shape[1], np.uint64), np.empty(_FEW, np.uint64)
+    few = min(_FEW, open_sizes[0] - 1) if open_sizes[1] else _FEW
+    few = 1 if costs_differ else few
 
     record(nodes, 0, 0, 0, len(items))
     _count(words, items, counts[0])
@@ -65,10 +65,12 @@ def _grow(
     while top >= 0:
         node, start = waiting[top, 0], waiting[top, 1]
         size = nodes[3, node]
+        if size <= few:
+            _grow_few(words, node, items[start : start + size], nodes, columns, sets, spare)
+            top -= 1
+            continue
         if node > 0 and open_sizes[0] <= size <= open_sizes[1]:
             test = OPEN
-        elif size <= uncounted:
-            test = _most_even_of_few(rows, items, start, size)
         elif costs_differ:
             test = _best_value(counts, top, size, test_costs)
         else:
@@ -85,7 +87,7 @@ def _grow(
         if 2 * zeros > size:
             small, large = large, small
         fewer = min(zeros, size - zeros)
-        if size - fewer > uncounted:
+        if size - fewer > few:
             _count(words, items[small[1] : small[1] + fewer], counts[top + 1])
             _subtract(counts[top], counts[top + 1])
         waiting[top, 0], waiting[top, 1] = large
@@ -119,25 +121,62 @@ def _subtract(counts: np.ndarray, removed: np.ndarray) -> None:
         counts[test] -= removed[test]
 
 
-@subroutine(inline=True)
-def _most_even_of_few(rows: np.ndarray, items: np.ndarray, start: int, size: int) -> int:
-    """Count eight tests at a time, and stop at a perfect split, which comes early among few."""
-    best, most = LEAF, 0
-    for byte in range(rows.shape[1]):
-        lanes = np.uint64(0)
-        for place in range(start, start + size):
-            lanes += _SPREAD[rows[np.uint32(items[np.uint32(place)]), np.uint32(byte)]]
-        if lanes == 0:
-            continue
-        leader = 0  # the smaller side, and below it the bit, reversed so that the first wins
-        for bit in range(8):
-            ones = int(np.int64(lanes >> np.uint64(8 * bit))) & 255
-            leader = max(leader, min(ones, size - ones) << 3 | 7 - bit)
-        if leader >> 3 > most:
-            best, most = 8 * byte + 7 - (leader & 7), leader >> 3
-            if most == size // 2:
-                break
-    return best
+@subroutine
+def _grow_few(
+    words: np.ndarray,
+    node: int,
+    items: np.ndarray,
+    nodes: np.ndarray,
+    columns: np.ndarray,
+    sets: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    """A whole subtree. Among few items a perfect split comes early, so most tests go unread."""
+    n_read = n_placed = top = 0
+    sets[0] = ~np.uint64(0) >> np.uint64(_FEW - len(items))
+    while top >= 0:
+        members, size = sets[top], nodes[3, node]
+        best, most, test = LEAF, 0, 0
+        while most < size // 2 and test < len(columns):
+            if test == n_read:
+                _read_columns(words, items, test // 64, columns[test : test + 64])
+                n_read += 64
+            ones = popcount(columns[test] & members)
+            fewer = min(ones, size - ones)
+            best, most = (test, fewer) if fewer > most else (best, most)
+            test += 1
+        if best == LEAF:
+            for _ in range(size):
+                spare[n_placed] = items[trailing_zeros(members)]
+                members &= members - np.uint64(1)
+                n_placed += 1
+            top -= 1
+            node += 2 * size - 1
+        else:
+            sets[top], sets[top + 1] = members & columns[best], members & ~columns[best]
+            top += 1
+            nodes[0, node], zeros = best, popcount(sets[top])
+            record(nodes, node + 1, 0, nodes[2, node] + 1, zeros)
+            record(nodes, node + 2 * zeros, 1, nodes[2, node] + 1, size - zeros)
+            node += 1
+    for place in range(n_placed):
+        items[place] = spare[place]
+
+
+@subroutine
+def _read_columns(words: np.ndarray, items: np.ndarray, word: int, square: np.ndarray) -> None:
+    """Transpose one word of each item, by swapping ever smaller blocks across the diagonal."""
+    for place in range(len(items)):
+        square[place] = words[items[place], word]
+    width, low = np.uint64(32), np.uint64(2**32 - 1)
+    while width:
+        for first in range(np.uint64(0), np.uint64(64), width + width):
+            for row in range(first, first + width):
+                differing = (square[row] >> width ^ square[row + width]) & low
+                square[row] ^= differing << width
+                square[row + width] ^= differing
+        width >>= np.uint64(1)
+        low ^= low << width
 
 
 @subroutine(inline=True)

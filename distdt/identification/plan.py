@@ -75,7 +75,8 @@ class Plan:
         return values
 
     def leaf_weights(self, item_weights: np.ndarray) -> np.ndarray:
-        weights = item_weights.take(self.items) * self.shares
+        is_even = item_weights.min() == item_weights.max()
+        weights = (item_weights[0] if is_even else item_weights.take(self.items)) * self.shares
         if np.count_nonzero(self.is_leaf) == len(weights):
             return weights
         return np.add.reduceat(weights, self.first_item[:-1][self.is_leaf])
