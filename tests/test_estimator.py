@@ -175,3 +175,11 @@ def test_a_notebook_draws_the_fitted_tree():
 def test_bad_input_is_refused_by_name(options, X, y, message):
     with warnings.catch_warnings(action="error"), pytest.raises(InputError, match=message):
         TreeClassifier(**options).fit(X, y)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_infinity_is_refused_by_column(form):
+    X = np.zeros((20, 4))
+    X[3, 0], X[0, 2] = 1, -np.inf
+    with pytest.raises(InputError, match="'x2' holds infinity"):
+        TreeClassifier().fit(form(X), np.arange(20) % 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from distdt.classification.splits import Splits
-from distdt.compiled import kernel
+from distdt.compiled import frozen, kernel
 from distdt.data.encoding import Domain
 from distdt.tree import Ragged, Tree
 
@@ -36,21 +36,9 @@ def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
         order, splits.n_codes, splits.codes, tree.categories.starts, tree.categories.values
     )
     _fill_counts(order, counts, class_counts, tree.n_rows, tree.label)
-    _fill_thresholds(tree.feature, gaps, *_level_bounds(domain), tree.threshold)
+    _, n_levels, firsts, lows, highs = map(frozen, domain.levels)
+    _fill_thresholds(tree.feature, gaps, n_levels, firsts, lows, highs, tree.threshold)
     return tree
-
-
-def _level_bounds(domain: Domain) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """All columns' levels end to end, and where each column's start."""
-    lows, highs, starts = [np.empty(0)], [np.empty(0)], [0]
-    for levels in domain.levels:
-        starts.append(starts[-1] + (len(levels.lows) if levels else 0))
-        if levels:
-            lows.append(levels.lows)
-            highs.append(levels.highs)
-    joined = np.concatenate(lows)
-    is_binned = any(low is not high for low, high in zip(lows[1:], highs[1:], strict=True))
-    return joined, np.concatenate(highs) if is_binned else joined, np.array(starts)
 
 
 @kernel
@@ -127,17 +115,18 @@ def _fill_counts(
 def _fill_thresholds(
     feature: np.ndarray,
     gaps: np.ndarray,
+    n_levels: np.ndarray,
+    firsts: np.ndarray,
     lows: np.ndarray,
     highs: np.ndarray,
-    starts: np.ndarray,
     threshold: np.ndarray,
 ) -> None:
     """Midpoints, with lower < threshold <= upper. Missing values lie at infinity."""
     for node in range(len(feature)):
         threshold[node] = np.nan
         if gaps[1, node]:
-            start, stop = starts[feature[node]], starts[feature[node] + 1]
-            lower = highs[start + gaps[0, node]]
-            upper = lows[start + gaps[1, node]] if start + gaps[1, node] < stop else np.inf
+            first, is_missing = firsts[feature[node]], gaps[1, node] >= n_levels[feature[node]]
+            lower = highs[first + gaps[0, node]]
+            upper = np.inf if is_missing else lows[first + gaps[1, node]]
             middle = lower / 2 + upper / 2
             threshold[node] = middle if middle > lower else upper

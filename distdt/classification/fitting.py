@@ -83,8 +83,8 @@ def wide_columns(domain: Domain, settings: Settings) -> list[str]:
     """The columns too wide for the sampled solver, which refuses them unless told otherwise."""
     names = []
     if sampler := settings.sampler:
-        for column, levels in enumerate(domain.levels):
-            if levels is None and domain.n_codes[column] > sampler.max_values:
+        for column in domain.categorical_columns:
+            if domain.n_codes[column] > sampler.max_values:
                 names.append(domain.schema.name(column))
                 sampler.check_width(names[-1], int(domain.n_codes[column]))
     return names

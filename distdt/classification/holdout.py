@@ -1,5 +1,7 @@
 """Set rows aside for testing. The choice depends on their content and the seed, not their order."""
 
+from itertools import chain
+
 import numpy as np
 
 from distdt.checks import whole_number
@@ -35,7 +37,8 @@ def train_and_test(dataset: Dataset, test_size: float, seed: int) -> tuple[Datas
 
 def _shuffled_by_class(dataset: Dataset, seed: int) -> np.ndarray:
     hashes = np.full(len(dataset), seed, np.uint64)
-    for codes in (dataset.y, *dataset.codes, *([dataset.weights] if len(dataset.weights) else [])):
+    columns = map(dataset.column, range(len(dataset.codes)))
+    for codes in chain([dataset.y], columns, [dataset.weights] if len(dataset.weights) else []):
         hashes *= _MIXER
         hashes ^= hashes >> np.uint64(29)
         hashes += np.asarray(codes, np.uint64)

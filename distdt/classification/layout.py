@@ -7,7 +7,7 @@ such columns share one list. Every layout gives the same splits.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,33 +93,14 @@ class Layout(NamedTuple):
     most_stored: int = 0  # entries of any sparse column
 
     @classmethod
-    def of(
-        cls, domain: Domain, most_codes: float, sparse: Mapping[int, SparseCodes] | None = None
-    ) -> "Layout":
+    def of(cls, domain: Domain, most_codes: float, sparse: SparseCodes | None = None) -> "Layout":
         """Of the columns that are not to be `sparse`, those of over `most_codes` are listed."""
-        records: list[tuple[int, ...]] = []
-        offsets = [0]
-        most_counted = most_tabulated = 1
-        n_listed = sparse_offset = most_stored = 0
-        for n_codes, levels in zip(domain.n_codes.tolist(), domain.levels, strict=True):
-            is_real, missing_code = (False, -1) if levels is None else (True, len(levels.lows))
-            if sparse and (codes := sparse.get(len(records))):
-                records.append(
-                    (True, True, codes.zero_code, n_codes, missing_code, 0, sparse_offset)
-                )
-                sparse_offset += n_codes
-                most_stored = max(most_stored, len(codes.rows))
-            elif n_codes > most_codes:
-                records.append((is_real, True, -1, n_codes, missing_code, n_listed, 0))
-                n_listed += 1
-                most_tabulated = max(most_tabulated, 1 if is_real else n_codes)
-            else:
-                place = len(offsets) - 1
-                records.append((is_real, False, -1, n_codes, missing_code, place, offsets[-1]))
-                offsets.append(offsets[-1] + n_codes)
-                most_counted = max(most_counted, n_codes)
-        columns, most_tabulated = np.array(records, COLUMN), max(most_tabulated, most_counted)
-        return cls(columns, np.array(offsets, np.uint32), most_counted, most_tabulated, most_stored)
+        n_codes, n_levels = frozen(domain.n_codes), frozen(domain.levels.counts)
+        columns, offsets = np.zeros(len(n_codes), COLUMN), np.zeros(len(n_codes) + 1, np.uint32)
+        columns["zero_code"] = sparse.zero_codes if sparse else -1
+        n_counted, *widest = _place_columns(n_codes, n_levels, float(most_codes), columns, offsets)
+        most_stored = int(np.bincount(sparse.columns).max(initial=0)) if sparse else 0
+        return cls(columns, offsets[: n_counted + 1], widest[0], widest[1], most_stored)
 
     @property
     def n_cells(self) -> int:
@@ -132,6 +113,37 @@ class Layout(NamedTuple):
             math.prod(shape) + VECTOR_BYTES, "u2" if self.most_counted > 256 else "u1"
         )
         return padded[:-VECTOR_BYTES].reshape(shape)
+
+
+@kernel(allocates=False)
+def _place_columns(
+    n_codes: np.ndarray,
+    n_levels: np.ndarray,
+    most_codes: float,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+) -> tuple[int, int, int]:
+    """Returns the number of counted columns, `most_counted` and `most_tabulated`."""
+    n_counted = n_listed = sparse_offset = 0
+    most_counted = most_tabulated = 1
+    for feature in range(len(columns)):
+        column, width = columns[feature], n_codes[feature]
+        column["n_codes"], column["missing_code"] = width, n_levels[feature]
+        column["is_real"], column["is_listed"] = n_levels[feature] >= 0, True
+        if column["zero_code"] >= 0:
+            column["offset"] = sparse_offset
+            sparse_offset += width
+        elif width > most_codes:
+            column["place"] = n_listed
+            n_listed += 1
+            most_tabulated = max(most_tabulated, 1 if column["is_real"] else width)
+        else:
+            column["is_listed"] = False
+            column["place"], column["offset"] = n_counted, offsets[n_counted]
+            n_counted += 1
+            offsets[n_counted] = column["offset"] + width
+            most_counted = max(most_counted, width)
+    return n_counted, most_counted, max(most_tabulated, most_counted)
 
 
 def most_codes_to_count(dataset: Dataset, n_roots: int, n_levels: int) -> float:
@@ -173,15 +185,11 @@ def sorted_lists(codes: Sequence[np.ndarray], roots: np.ndarray, engine: Engine)
 
 
 def sparse_list(
-    sparse: Mapping[int, SparseCodes], layout: Layout, roots: np.ndarray
+    sparse: SparseCodes, layout: Layout, roots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The list of all sparse columns, sorted within each root; and its length for each root."""
-    rows = np.concatenate([codes.rows for codes in sparse.values()])
-    cells = np.repeat(
-        layout.columns["offset"][list(sparse)], [len(c.rows) for c in sparse.values()]
-    )
-    cells += np.concatenate([codes.codes for codes in sparse.values()], dtype=np.int32)
-    entries = np.sort(cells.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64))
+    cells = layout.columns["offset"][sparse.columns] + sparse.codes
+    entries = np.sort(cells.astype(np.uint64) << _ROW_BITS | sparse.rows.astype(np.uint64))
     owners = np.searchsorted(roots[:, 1], (entries & _ROW_MASK).astype(np.int32), "right")
     return entries[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=len(roots))
 

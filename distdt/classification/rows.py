@@ -1,5 +1,7 @@
 """Training rows held in this process, arranged so that each node's rows are a slice."""
 
+from itertools import compress
+
 import numpy as np
 
 from distdt.classification.counting import count, vector_space
@@ -16,7 +18,6 @@ from distdt.classification.partitioning import Scratch, partition
 from distdt.classification.splits import Splits
 from distdt.compiled import frozen
 from distdt.data.encoding import Dataset
-from distdt.data.sparse import SparseCodes
 from distdt.engine import SERIAL, Engine
 from distdt.tree.ragged import spans
 
@@ -43,13 +44,12 @@ class Rows:
     ) -> "Rows":
         """The data set holds the rows of one root after another; `sizes` says how many each has."""
         most_codes = most_codes_to_count(dataset, len(sizes), n_levels)
-        sparse = {n: it for n, it in enumerate(dataset.codes) if isinstance(it, SparseCodes)}
+        sparse = dataset.sparse
         layout = Layout.of(dataset.domain, most_codes, sparse)
-        counted: list[np.ndarray] = []
-        listed: list[np.ndarray] = []
-        for column, is_listed in enumerate(layout.columns["is_listed"].tolist()):
-            if column not in sparse:
-                (listed if is_listed else counted).append(np.asarray(dataset.codes[column]))
+        columns = layout.columns
+        is_sorted = columns["is_listed"] & (columns["zero_code"] < 0)
+        counted = list(compress(dataset.codes, (~columns["is_listed"]).tolist()))
+        listed = list(compress(dataset.codes, is_sorted.tolist()))
         matrix = layout.empty_matrix(len(dataset))
         fill_matrix(counted, matrix)
 

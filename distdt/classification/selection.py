@@ -101,8 +101,8 @@ def _screen(attempt: Callable[[frozenset[int]], _Trial], bands: list[frozenset[i
 def _bands(dataset: Dataset) -> list[frozenset[int]]:
     """The categorical columns of many values in groups, those of fewest values first."""
     domain = dataset.domain
-    order = np.argsort(domain.n_codes, kind="stable").tolist()
-    columns = [c for c in order if domain.levels[c] is None and domain.n_codes[c] > _FEW_VALUES]
+    wide = [c for c in domain.categorical_columns if domain.n_codes[c] > _FEW_VALUES]
+    columns = sorted(wide, key=domain.n_codes.__getitem__)
     return [frozenset(band.tolist()) for band in np.array_split(columns, _BANDS) if len(band)]
 
 

@@ -202,7 +202,7 @@ def _load(survey: Survey, pieces: range) -> _Shard:
     start = 0
     for piece in pieces:
         dataset = survey.encode(piece)
-        fill_matrix(list(map(np.asarray, dataset.codes)), matrix[start : start + len(dataset)])
+        fill_matrix(dataset.codes, matrix[start : start + len(dataset)])
         y[start : start + len(dataset)] = dataset.y
         start += len(dataset)
     lists = NO_LISTS._replace(bounds=np.array([[0, n_rows]], np.int32), y=frozen(y))

@@ -12,9 +12,17 @@ import numpy as np
 from distdt.checks import whole_number
 from distdt.data.categories import codes_of, in_order, text_of, texts_of, values_present
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
-from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
+from distdt.data.levels import (
+    MAX_BINS,
+    Levels,
+    LevelTable,
+    Sketch,
+    code_type,
+    codes_at,
+    exact_levels,
+)
 from distdt.data.schema import Kind, Schema
-from distdt.data.sparse import SparseCodes, encode_sparse
+from distdt.data.sparse import SparseCodes, encode_sparse, thin_columns
 from distdt.errors import InputError
 
 MAX_COLUMNS = 1_000_000
@@ -23,8 +31,8 @@ MAX_CLASSES = 10_000
 MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their products fit int64
 
 NO_WEIGHTS = np.empty(0, np.int32)
+_NO_CODES = np.empty(0, np.uint8)
 
-Codes = np.ndarray | SparseCodes
 Categorical = Collection[str | int] | Literal["all"] | None
 
 
@@ -34,8 +42,7 @@ class Domain:
 
     schema: Schema
     classes: list[Any]  # in sorted order, with their original types
-    n_codes: np.ndarray  # int32 for each column
-    levels: list[Levels | None]  # None for a categorical column
+    levels: LevelTable
     weight_unit: float = 1.0
 
     @classmethod
@@ -46,12 +53,16 @@ class Domain:
         meanings: Sequence[Levels | list[str | None]],
         classes: list[Any],
     ) -> "Domain":
-        levels = [found if isinstance(found, Levels) else None for found in meanings]
         categories = [[] if isinstance(found, Levels) else found for found in meanings]
-        n_codes = [found.n_codes if isinstance(found, Levels) else len(found) for found in meanings]
-        return cls(
-            Schema.of(names, kinds, categories), classes, np.array(n_codes, np.int32), levels
-        )
+        return cls(Schema.of(names, kinds, categories), classes, LevelTable.of(meanings))
+
+    @property
+    def n_codes(self) -> np.ndarray:
+        return self.levels.n_codes
+
+    @property
+    def categorical_columns(self) -> list[int]:
+        return np.flatnonzero(self.levels.counts < 0).tolist()
 
     @property
     def labels(self) -> list[str]:
@@ -61,9 +72,10 @@ class Domain:
 @dataclass(frozen=True, eq=False)
 class Dataset:
     domain: Domain
-    codes: Sequence[Codes]  # for each column, uint8 or wider
+    codes: Sequence[np.ndarray]  # for each column, uint8 or wider; empty if it is in `sparse`
     y: np.ndarray  # uint16 class of each row
     weights: np.ndarray  # int32 in units of `weight_unit`, all positive; empty if unweighted
+    sparse: SparseCodes | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -74,27 +86,25 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """No row may be named twice."""
-        new_rows = np.empty(0, np.int32)
-        if any(isinstance(codes, SparseCodes) for codes in self.codes):
-            new_rows = np.full(len(self), -1, np.int32)
-            new_rows[rows] = np.arange(len(rows))
-        taken = [
-            codes.moved(new_rows, len(rows)) if isinstance(codes, SparseCodes) else codes[rows]
-            for codes in self.codes
-        ]
+        taken = [codes[rows] if len(codes) else codes for codes in self.codes]
         weights = self.weights[rows] if len(self.weights) else NO_WEIGHTS
-        return Dataset(self.domain, taken, self.y[rows], weights)
+        sparse = self.sparse and self.sparse.take(rows, len(self))
+        return Dataset(self.domain, taken, self.y[rows], weights, sparse)
+
+    def column(self, column: int) -> np.ndarray:
+        """Every row's code."""
+        codes = self.codes[column]
+        return self.sparse.column(column, len(self)) if self.sparse and not len(codes) else codes
 
     def routable(self, column: int) -> np.ndarray:
         """The column as `tree.route` takes it."""
-        levels, codes = self.domain.levels[column], np.asarray(self.codes[column])
+        levels, codes = self.domain.levels.column(column), self.column(column)
         return codes if levels is None else np.append(levels.lows, np.nan)[codes]
 
     def fingerprint(self) -> str:
         """Changes with any cell that could change a tree."""
         digest = sha256(repr((self.schema.to_json(), self.domain.labels)).encode())
-        bounds = [bound for levels in self.domain.levels if levels for bound in levels[:2]]
-        for array in (*self.codes, *bounds, self.y, self.weights):
+        for array in (*self.codes, *(self.sparse or ()), *self.domain.levels, self.y, self.weights):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -121,18 +131,37 @@ def encode_columns(
     classes = classes_of(values_present(factor))
     y = codes_of(factor, texts_of(classes), np.uint16)
     named = _places(categorical, columns.names)
-    encoded: dict[int, tuple[Kind, Any, Codes]] = {}
+    encode_all = partial(mapper, partial(_encode_column, columns, named, max_bins))
     if columns.sparse:
-        for place, (levels, stored) in encode_sparse(columns.sparse.by_column).items():
-            if place not in named and (max_bins is None or len(levels.lows) <= max_bins):
-                check_finite(columns.names[place], levels)
-                encoded[place] = Kind.REAL, levels, stored
-    places = range(len(columns.names))
-    rest = [place for place in places if place not in encoded]
-    results = mapper(partial(_encode_column, columns, named, max_bins), rest)
-    encoded.update(zip(rest, results, strict=True))
-    kinds, meanings, codes = zip(*map(encoded.__getitem__, places), strict=True)
+        matrix = columns.sparse.by_column
+        is_thin = thin_columns(matrix, max_bins)
+        is_thin[list(named)] = False
+        if is_thin.any():
+            return _encode_thinly(columns.names, matrix, is_thin, encode_all, classes, y)
+    kinds, meanings, codes = zip(*encode_all(range(len(columns.names))), strict=True)
     return Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
+
+
+def _encode_thinly(
+    names: list[str],
+    matrix: Any,
+    is_thin: np.ndarray,
+    encode_all: Callable[[list[int]], Iterable[Any]],
+    classes: list[Any],
+    y: np.ndarray,
+) -> Dataset:
+    levels, sparse = encode_sparse(matrix, is_thin)
+    kinds, codes = [Kind.REAL.value] * len(names), [_NO_CODES] * len(names)
+    categories: list[list[str | None]] = [[]] * len(names)
+    others, meanings = np.flatnonzero(~is_thin).tolist(), []
+    for place, (kinds[place], meaning, codes[place]) in zip(
+        others, encode_all(others), strict=True
+    ):
+        categories[place] = [] if isinstance(meaning, Levels) else meaning
+        meanings.append(meaning)
+    levels = levels.replaced(others, LevelTable.of(meanings))
+    domain = Domain(Schema.of(names, kinds, categories), classes, levels)
+    return Dataset(domain, codes, y, NO_WEIGHTS, sparse)
 
 
 def target_factor(target: Any) -> Factor:

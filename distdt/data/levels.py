@@ -4,6 +4,7 @@ A *level* is one distinct value or, with `max_bins`, a bin of neighbouring value
 get the code after the last level.
 """
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,6 +27,50 @@ class Levels(NamedTuple):
     @property
     def n_codes(self) -> int:
         return len(self.lows) + self.has_missing
+
+
+class LevelTable(NamedTuple):
+    """The levels of all columns, end to end."""
+
+    n_codes: np.ndarray  # int32 for each column
+    counts: np.ndarray  # int32 levels of each column; -1 for a categorical one
+    firsts: np.ndarray  # each column's place in `lows` and `highs`
+    lows: np.ndarray
+    highs: np.ndarray
+
+    @classmethod
+    def of(cls, meanings: Sequence[Levels | list[str | None]]) -> "LevelTable":
+        """From each column's levels or categories."""
+        n_codes, counts, firsts, lows, highs = [], [], [0], [np.empty(0)], [np.empty(0)]
+        for found in meanings:
+            if isinstance(found, Levels):
+                lows.append(found.lows)
+                highs.append(found.highs)
+            n_codes.append(found.n_codes if isinstance(found, Levels) else len(found))
+            counts.append(len(found.lows) if isinstance(found, Levels) else -1)
+            firsts.append(firsts[-1] + max(counts[-1], 0))
+        joined = np.concatenate(lows)
+        is_binned = any(map(operator.is_not, lows[1:], highs[1:]))
+        return cls(
+            np.array(n_codes, np.int32),
+            np.array(counts, np.int32),
+            np.array(firsts[:-1], np.int64),
+            joined,
+            np.concatenate(highs) if is_binned else joined,
+        )
+
+    def column(self, column: int) -> Levels | None:
+        first, count = int(self.firsts[column]), int(self.counts[column])
+        held, has_missing = slice(first, first + count), bool(self.n_codes[column] > count)
+        return None if count < 0 else Levels(self.lows[held], self.highs[held], has_missing)
+
+    def replaced(self, columns: Sequence[int], other: "LevelTable") -> "LevelTable":
+        """With the other's columns in place of these."""
+        n_codes, counts, firsts = self.n_codes.copy(), self.counts.copy(), self.firsts.copy()
+        n_codes[columns], counts[columns] = other.n_codes, other.counts
+        firsts[columns] = other.firsts + len(self.lows)
+        lows, highs = np.append(self.lows, other.lows), np.append(self.highs, other.highs)
+        return LevelTable(n_codes, counts, firsts, lows, highs)
 
 
 def code_type(n_codes: int) -> type:

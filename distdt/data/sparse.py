@@ -1,62 +1,66 @@
-"""A real column that is nearly all zeros, encoded without them."""
+"""Real columns that are nearly all zeros, encoded without them.
 
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+A matrix may have far more columns than rows, so these are handled all at once.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.data.levels import Levels
+from distdt.data.levels import LevelTable, exact_levels
 
 _MOST_FILLED = 0.25  # a column with a larger share of stored cells is encoded whole
 
 
-@dataclass(eq=False, slots=True)
-class SparseCodes:
-    """`np.asarray` gives every row's code."""
+class SparseCodes(NamedTuple):
+    """The cells that are not 0, column after column."""
 
-    rows: np.ndarray  # distinct, in any order
-    codes: np.ndarray  # of those rows
-    zero_code: int  # of all others
-    n_rows: int
+    columns: np.ndarray
+    rows: np.ndarray
+    codes: np.ndarray
+    zero_codes: np.ndarray  # int32 for each column of the table; -1 for one that is encoded whole
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        whole = np.full(self.n_rows, self.zero_code, dtype or self.codes.dtype)
-        whole[self.rows] = self.codes
-        return whole
+    def column(self, column: int, n_rows: int) -> np.ndarray:
+        """Every row's code."""
+        stored = slice(*self.columns.searchsorted([column, column + 1]))
+        codes = np.full(n_rows, self.zero_codes[column])
+        codes[self.rows[stored]] = self.codes[stored]
+        return codes
 
-    def moved(self, new_rows: np.ndarray, n_rows: int) -> "SparseCodes":
-        """With each row at its place in `new_rows`, or dropped where that is -1."""
-        rows = new_rows[self.rows]
-        return SparseCodes(rows[rows >= 0], self.codes[rows >= 0], self.zero_code, n_rows)
+    def take(self, rows: np.ndarray, n_rows: int) -> "SparseCodes":
+        new_rows = np.full(n_rows, -1, np.int32)
+        new_rows[rows] = np.arange(len(rows))
+        moved = new_rows[self.rows]
+        kept = np.flatnonzero(moved >= 0)
+        return self._replace(columns=self.columns[kept], rows=moved[kept], codes=self.codes[kept])
 
 
-def encode_sparse(matrix: Any) -> dict[int, tuple[Levels, SparseCodes]]:
-    """`exact_levels` at once for the thinly filled columns of a CSC matrix that stores no 0."""
-    n_rows = matrix.shape[0]
-    columns = np.flatnonzero(np.diff(matrix.indptr) <= _MOST_FILLED * n_rows)
-    thin = matrix[:, columns]
+def thin_columns(matrix: Any, max_bins: int | None) -> np.ndarray:
+    """Which columns of a CSC matrix suit `encode_sparse`."""
+    n_stored = np.diff(matrix.indptr)
+    is_thin = n_stored <= _MOST_FILLED * matrix.shape[0]
+    infinite = np.flatnonzero(np.isinf(matrix.data))  # to be refused, as in any other column
+    is_thin[matrix.indptr.searchsorted(infinite, "right") - 1] = False
+    if max_bins is not None:
+        is_thin &= encode_sparse(matrix, is_thin)[0].counts <= max_bins
+    return is_thin
+
+
+def encode_sparse(matrix: Any, is_thin: np.ndarray) -> tuple[LevelTable, SparseCodes]:
+    """`exact_levels` for each of these columns of a CSC matrix that stores no 0."""
+    places = np.flatnonzero(is_thin)
+    thin = matrix[:, places]
     # One more cell for each column stands for its zeros.
-    numbers = np.arange(len(columns))
-    owners = np.append(np.repeat(numbers, np.diff(thin.indptr)), numbers)
-    values = np.concatenate((thin.data, np.zeros(len(columns))), dtype=np.float64)
-    order = np.lexsort((values, owners))
-    owners, values = owners[order], values[order]
-    is_missing = np.isnan(values)
-    is_new = np.diff(owners, prepend=-1) > 0
-    is_new[1:] |= values[1:] != values[:-1]
-    is_new &= ~is_missing
-    distinct, firsts = values[is_new], np.searchsorted(owners[is_new], np.arange(len(columns) + 1))
-    codes = np.empty(len(values), np.int32)
-    codes[order] = np.cumsum(is_new) - 1 + is_missing - firsts[owners]
-    has_missing = np.bincount(owners[is_missing], minlength=len(columns)) > 0
+    owners = np.append(np.repeat(places, np.diff(thin.indptr)), places)
+    levels, ranks = exact_levels(np.append(thin.data, np.zeros(len(places))))
+    cells, codes = np.unique(owners << 32 | ranks, return_inverse=True)
+    values = np.append(levels.lows, np.nan)[cells & 2**32 - 1]
+    n_codes = np.bincount(cells >> 32, minlength=len(is_thin)).astype(np.int32)
+    firsts, counts = np.cumsum(n_codes) - n_codes, n_codes.copy()
+    counts[cells[np.isnan(values)] >> 32] -= 1
 
-    lows = [distinct[start:stop] for start, stop in pairwise(firsts.tolist())]
-    stored = [
-        SparseCodes(thin.indices[start:stop], codes[start:stop], zero_code, n_rows)
-        for (start, stop), zero_code in zip(
-            pairwise(thin.indptr.tolist()), codes[thin.nnz :].tolist(), strict=True
-        )
-    ]
-    levels = map(Levels, lows, lows, has_missing.tolist())
-    return dict(zip(columns.tolist(), zip(levels, stored, strict=True), strict=True))
+    codes = (codes - firsts[owners]).astype(np.int32)
+    zero_codes = np.full(len(is_thin), -1, np.int32)
+    zero_codes[places] = codes[thin.nnz :]
+    stored = SparseCodes(owners[: thin.nnz], thin.indices, codes[: thin.nnz], zero_codes)
+    return LevelTable(n_codes, counts, firsts, values, values), stored

@@ -69,8 +69,8 @@ class Survey:
             raise changed
         places = {name: place for place, name in enumerate(columns.names)}
         encoded = []
-        for column, levels in enumerate(domain.levels):
-            name, n_codes = domain.schema.name(column), int(domain.n_codes[column])
+        for column, n_codes in enumerate(domain.n_codes.tolist()):
+            name, levels = domain.schema.name(column), domain.levels.column(column)
             if name not in places:  # it is empty in this piece
                 codes: np.ndarray = np.full(n_rows, n_codes - 1, code_type(n_codes))
             elif levels is None:
