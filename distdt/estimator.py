@@ -22,6 +22,7 @@ from distdt.classification.selection import select_tree
 from distdt.classification.storing import class_details, metrics_row
 from distdt.data.columns import as_array, columns_of
 from distdt.data.encoding import Categorical, Dataset, encode_columns, weighted
+from distdt.data.schema import Kind
 from distdt.engine import Engine, open_engine
 from distdt.errors import InputError
 from distdt.locations import Location
@@ -192,6 +193,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
 
         tree, settings = self._tree(), self._fitted_with
         options = settings.describe() | {"max_bins": self.max_bins, "ccp_alpha": self.ccp_alpha_}
+        options |= {"folds": self.cv, "class_weight": self._stored_class_weight()}
+        if self.categorical_features is not None:
+            options["categorical"] = np.flatnonzero(tree.schema.kinds == Kind.CATEGORICAL).tolist()
         with RunWriter(location, kind="fit", options=options, overwrite=overwrite) as run:
             run.write_tree(tree)
             run.write_metrics([metrics_row("", tree, settings, self._seconds)])
@@ -209,6 +213,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         alpha: float = run.details.get("ccp_alpha", run.options.get("ccp_alpha")) or 0.0
         model = cls(random_state=parameters.pop("seed"), ccp_alpha=alpha, **parameters)
         classes = _class_array(run.details.get("classes", tree.labels.to_pylist()), None)
+        weights = run.options.get("class_weight")
+        if isinstance(weights, list):
+            weights = dict(zip(classes.tolist(), weights, strict=True))
+        model.class_weight, model.cv = weights, run.options.get("folds", model.cv)
+        model.categorical_features = run.options.get("categorical")
         is_named = run.details.get("is_named", True)
         model._adopt(tree, classes, tree.schema.names.to_pylist() if is_named else None)
         model.ccp_alpha_, model._fitted_with = alpha, settings
@@ -272,6 +281,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             workers = max(1, (os.cpu_count() or 1) + 1 + workers)
         with open_engine(self.engine, None if workers == -1 else workers) as engine:
             yield engine
+
+    def _stored_class_weight(self) -> str | list[float] | None:
+        if not isinstance(self.class_weight, dict):
+            return self.class_weight
+        return [float(self.class_weight.get(label, 1)) for label in self.classes_]
 
     def _weighted(self, dataset: Dataset, classes: np.ndarray, sample_weight: Any) -> Dataset:
         weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -78,7 +79,7 @@ def check_lasting(location: Location) -> None:
         )
 
 
-def check_output(location: Location, *, overwrite: bool) -> None:
+def check_output(location: Location, inputs: Iterable[Location], *, overwrite: bool) -> None:
     """Refuse, before any work, a place for one output file."""
     from pyarrow.fs import FileType
 
@@ -87,5 +88,13 @@ def check_output(location: Location, *, overwrite: bool) -> None:
     found = filesystem.get_file_info(path).type
     if found == FileType.Directory:
         raise InputError(f"{shown(location)} is a folder, and this output is one file.")
+    if found == FileType.File and _identity(location) in map(_identity, inputs):
+        raise InputError(f"{shown(location)} is an input of this command. Write to another file.")
     if found == FileType.File and not overwrite:
         raise InputError(f"{shown(location)} exists. To replace it, pass --overwrite.")
+
+
+def _identity(location: Location) -> str:
+    """Equal for two ways to name one file."""
+    text = shown(location).removeprefix("file://")
+    return text.partition("?")[0] if is_uri(text) else os.path.realpath(os.path.expanduser(text))

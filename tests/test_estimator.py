@@ -177,6 +177,29 @@ def test_bad_input_is_refused_by_name(options, X, y, message):
         TreeClassifier(**options).fit(X, y)
 
 
+def test_columns_named_by_numbers_go_by_name():
+    X = pd.DataFrame({2023: [1, 2, 3, 4], 2024: [4, 3, 2, 1]})
+    assert TreeClassifier().fit(X, list("aabb")).predict(X[[2024, 2023]]).tolist() == list("aabb")
+
+
+@pytest.mark.parametrize(
+    "cells", [pd.period_range("2024-01", periods=4, freq="M"), pd.arrays.SparseArray([0, 0, 1, 2])]
+)
+def test_periods_and_sparse_columns_are_ordered(cells):
+    model = TreeClassifier().fit(pd.DataFrame({"x": cells}), list("aabb"))
+    assert (len(model.tree_), np.isfinite(model.tree_.threshold[0])) == (3, True)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {1: 5}])
+def test_a_loaded_model_refits_to_the_same_tree(class_weight, tmp_path):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(6, size=(200, 3)), (rng.random(200) < 0.2).astype(int)
+    model = TreeClassifier(3, class_weight=class_weight, categorical_features=[1], cv=4).fit(X, y)
+    model.save(tmp_path / "run")
+    loaded = distdt.load(tmp_path / "run")
+    assert (q_tree(loaded.fit(X, y).tree_, model.tree_), loaded.cv) == (1, 4)
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_infinity_is_refused_by_column(form):
     X = np.zeros((20, 4))

@@ -34,7 +34,7 @@ def apply(tree: Tree, columns: Columns) -> Routed:
         place = places[name] if columns.is_named else feature
         column = columns.read(place, categorical=is_categorical)
         if not is_categorical:
-            values[feature] = as_reals(column, name)
+            values[feature] = as_reals(column, name, tree.schema.kinds[feature])
             continue
         assert isinstance(column, Factor)
         categories = tree.schema.values(feature).to_pylist()

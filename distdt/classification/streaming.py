@@ -61,7 +61,7 @@ def _route_piece(
     tree: Tree, keep: Sequence[str], options: ReadOptions, piece: Piece
 ) -> tuple[Routed, Kept, list[str]]:
     reading = piece.read(options, like=tree.schema.take(used_features(tree)), keep=keep)
-    return _route(tree, reading), reading.kept, reading.notes
+    return _route(tree, piece, reading), reading.kept, reading.notes
 
 
 def _evaluate_piece(
@@ -69,7 +69,7 @@ def _evaluate_piece(
 ) -> tuple[Confusion, int, int, list[str]]:
     like = tree.schema.take(used_features(tree))
     reading = piece.read(options, like=like, target=target, labels=tree.labels)
-    leaves, n_unseen = _route(tree, reading)
+    leaves, n_unseen = _route(tree, piece, reading)
     confusion: Confusion = Counter()
     if len(leaves):
         truth = target_factor(reading.table[reading.target])
@@ -78,7 +78,8 @@ def _evaluate_piece(
     return confusion, n_unseen, reading.n_without_target, reading.notes
 
 
-def _route(tree: Tree, reading: Reading) -> Routed:
+def _route(tree: Tree, piece: Piece, reading: Reading) -> Routed:
     if not len(reading.table):
         return Routed(route(tree, {}, 0), 0)
-    return apply(tree, columns_of(reading.table))
+    with piece.named_in_errors():
+        return apply(tree, columns_of(reading.table))

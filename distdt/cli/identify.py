@@ -66,16 +66,18 @@ def identify(
     read_options: "ReadOptions",
 ) -> None:
     """Find the cheapest sequence of questions that names an item, with a lower bound."""
-    from distdt.data.writing import write_table
+    from distdt.data.writing import table_format, write_table
     from distdt.engine import open_engine
     from distdt.identification.identifying import check_method, find_key
-    from distdt.identification.storing import write_key
+    from distdt.identification.storing import is_run, write_key
     from distdt.locations import check_output, shown
-    from distdt.runs import optional_writer
+    from distdt.runs import open_run, optional_writer
 
     check_method(method, time_limit)
     if paths:
-        check_output(paths, overwrite=overwrite)
+        inputs = open_run(table).file_locations if is_run(table) else [table]
+        check_output(paths, filter(None, [*inputs, test_costs, item_weights]), overwrite=overwrite)
+        table_format(paths)
     described = {"table": table, "method": method, "time_limit": time_limit, "seed": seed}
     with optional_writer(out, kind="identify", options=described, overwrite=overwrite) as run:
         instance = priced_instance(table, read_options, test_costs, item_weights, weight_column)

@@ -48,9 +48,10 @@ def predict(
     from distdt.locations import check_output
     from distdt.runs import open_run
 
+    stored, pieces = open_run(run), pieces_of(data)
     if out is not None:
-        check_output(out, overwrite=overwrite)
-    stored = open_run(run)
+        inputs = [*stored.file_locations, *(piece.location for piece in pieces)]
+        check_output(out, inputs, overwrite=overwrite)
     model = stored.tree(tree)
     counts, read_options = class_counts(model), read_options.following(stored.reading(tree))
     by_node = {
@@ -59,7 +60,7 @@ def predict(
     if probabilities:
         shares = counts.T / model.weight
         by_node |= {f"p_{label}": shares[c] for c, label in enumerate(model.labels.to_pylist())}
-    answers, pieces, n_unseen = pa.table(by_node), pieces_of(data), 0
+    answers, n_unseen = pa.table(by_node), 0
 
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen

@@ -21,7 +21,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about a run."""
     from distdt.data.writing import replacing
-    from distdt.locations import is_uri, resolve, shown
+    from distdt.locations import check_output, is_uri, resolve, shown
     from distdt.report import render_report
     from distdt.runs import open_run
 
@@ -29,6 +29,7 @@ def report(
     if out is None:
         folder, name = os.path.split(resolve(run)[1])
         out = f"{name}.html" if is_uri(run) else os.path.join(folder, f"{name}.html")
+    check_output(out, stored.file_locations, overwrite=True)
     if not overwrite:
         _refuse_other_file(out)
     page = render_report(stored)

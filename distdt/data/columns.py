@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from distdt.data.notations import NO_NOTATIONS, Notations, notations_of
 from distdt.data.schema import Kind
 from distdt.errors import InputError
 
@@ -58,6 +59,7 @@ class Columns(NamedTuple):
     vector: Callable[[int], Any]
     floats: np.ndarray | None = None  # the table itself, if it is one contiguous array of floats
     sparse: "SparseTable | None" = None
+    notations: Notations = NO_NOTATIONS
 
     def read(self, place: int, *, categorical: bool = False) -> Reals | Factor:
         """Text, categories and booleans are always a Factor; numbers and dates if asked."""
@@ -71,12 +73,13 @@ def columns_of(table: Any) -> Columns:
     if _is_instance(table, "pandas", "DataFrame"):
         labels = _listed(table.columns)
         names = _distinct([str(label) for label in labels])
-        is_named = any(isinstance(label, str) for label in labels)
+        is_named = labels != list(range(len(labels)))
         # Making a Series of each column would take longer than a whole fit of a small table.
         return Columns(names, is_named, len(table), table._get_column_array)
     if hasattr(table, "__arrow_c_stream__") and getattr(table, "ndim", 2) == 2:
         table = table if isinstance(table, pa.Table) else pa.table(table)
-        return Columns(_distinct(table.column_names), True, table.num_rows, table.column)
+        names, notations = _distinct(table.column_names), notations_of(table)
+        return Columns(names, True, table.num_rows, table.column, notations=notations)
     is_sparse = hasattr(table, "tocsc")
     table = table if is_sparse else as_array(table)
     if table.ndim != 2:
@@ -111,6 +114,10 @@ def convert(vector: Any, *, categorical: bool = False) -> Reals | Factor:
         if _is_instance(vector, "pandas", "Series"):
             cells = vector.values if isinstance(vector.dtype, np.dtype) else vector.array
             return convert(cells, categorical=categorical)
+        if _is_instance(vector, "pandas.arrays", "SparseArray"):
+            return convert(np.asarray(vector), categorical=categorical)
+        if _is_instance(vector, "pandas.arrays", "PeriodArray"):
+            vector = vector.to_timestamp()
         if _is_instance(vector, "pandas.api.extensions", "ExtensionArray"):
             vector = pa.array(vector)
         return _from_arrow(vector, categorical)
@@ -132,14 +139,15 @@ def _listed(index: Any) -> list[Any]:
     return index.array.__arrow_array__().to_pylist() if is_arrow_text else index.tolist()
 
 
-def as_reals(column: Reals | Factor, name: str) -> np.ndarray:
+def as_reals(column: Reals | Factor, name: str, kind: int = Kind.REAL) -> np.ndarray:
     """The numbers in a column that must be real, though it may have arrived as text."""
     if isinstance(column, Reals):
         return column.values
     try:
         return np.array([*column.values, np.nan], np.float64)[column.indices]
     except (ValueError, TypeError) as error:
-        raise InputError(f"Column {name!r} must hold numbers, as in training: {error}") from None
+        wanted = "dates, not text" if kind == Kind.DATE else "numbers"
+        raise InputError(f"Column {name!r} must hold {wanted}, as in training: {error}") from None
 
 
 def _from_arrow(array: Any, categorical: bool) -> Reals | Factor:

@@ -21,6 +21,7 @@ from distdt.data.levels import (
     codes_at,
     exact_levels,
 )
+from distdt.data.notations import Notations
 from distdt.data.schema import Kind, Schema
 from distdt.data.sparse import SparseCodes, encode_sparse, thin_columns
 from distdt.errors import InputError
@@ -52,9 +53,10 @@ class Domain:
         kinds: Sequence[Kind],
         meanings: Sequence[Levels | list[str | None]],
         classes: list[Any],
+        notations: Notations,
     ) -> "Domain":
         categories = [[] if isinstance(found, Levels) else found for found in meanings]
-        return cls(Schema.of(names, kinds, categories), classes, LevelTable.of(meanings))
+        return cls(Schema.of(names, kinds, categories, notations), classes, LevelTable.of(meanings))
 
     @property
     def n_codes(self) -> np.ndarray:
@@ -139,7 +141,8 @@ def encode_columns(
         if is_thin.any():
             return _encode_thinly(columns.names, matrix, is_thin, encode_all, classes, y)
     kinds, meanings, codes = zip(*encode_all(range(len(columns.names))), strict=True)
-    return Dataset(Domain.of(columns.names, kinds, meanings, classes), codes, y, NO_WEIGHTS)
+    domain = Domain.of(columns.names, kinds, meanings, classes, columns.notations)
+    return Dataset(domain, codes, y, NO_WEIGHTS)
 
 
 def _encode_thinly(
@@ -154,9 +157,8 @@ def _encode_thinly(
     kinds, codes = [Kind.REAL.value] * len(names), [_NO_CODES] * len(names)
     categories: list[list[str | None]] = [[]] * len(names)
     others, meanings = np.flatnonzero(~is_thin).tolist(), []
-    for place, (kinds[place], meaning, codes[place]) in zip(
-        others, encode_all(others), strict=True
-    ):
+    for place, encoded in zip(others, encode_all(others), strict=True):
+        kinds[place], meaning, codes[place] = encoded
         categories[place] = [] if isinstance(meaning, Levels) else meaning
         meanings.append(meaning)
     levels = levels.replaced(others, LevelTable.of(meanings))

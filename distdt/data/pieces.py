@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -29,11 +30,16 @@ class Piece:
     schema: pa.Schema | None = None  # with the columns that the folder's name holds
 
     def read(self, options: ReadOptions, **wanted: Any) -> Reading:
-        try:
+        with self.named_in_errors():
             if self.fragment is None:
                 return read_table(self.location, options, partial=True, **wanted)
             table = self.fragment.to_table(self.schema, use_threads=False, batch_size=2**31 - 1)
             return read_arrow(table, options, partial=True, **wanted)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
         except (InputError, OSError, pa.ArrowException) as error:
             raise InputError(f"In {shown(self.location)}: {error}") from None
 
@@ -88,10 +94,15 @@ def _files(filesystem: FileSystem, path: str) -> tuple[str, list[FileInfo]]:
         base = re.split(r"[*?[]", path)[0].rpartition("/")[0]
         pattern = path[len(base) + 1 :].split("/")
     selector = FileSelector(base, allow_not_found=True, recursive=True)
+    files = [file for file in filesystem.get_file_info(selector) if file.is_file]
+    # A run that was stored beside its data is not more data.
+    runs = tuple(f.path.removesuffix(f.base_name) for f in files if f.base_name == "run.json")
+    runs = tuple(run for run in runs if run != f"{base}/")
     found = [
         file
-        for file in filesystem.get_file_info(selector)
-        if file.is_file and _matches(file.path[len(base) + 1 :].split("/"), pattern)
+        for file in files
+        if _matches(file.path[len(base) + 1 :].split("/"), pattern)
+        and not file.path.startswith(runs)
     ]
     # part-2 comes before part-10.
     return base, sorted(found, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.path))

@@ -1,12 +1,14 @@
 """What a tree knows about the columns that it was grown on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+
+from distdt.data.notations import NO_NOTATIONS, Notations
 
 
 class Kind(IntEnum):
@@ -29,15 +31,21 @@ class Schema:
     names: pa.StringArray
     kinds: np.ndarray  # uint8 Kind
     categories: pa.ListArray  # of strings; an empty list for a real or a date
+    notations: Notations = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, names: Sequence[str], kinds: Sequence[int], categories: Sequence[Sequence[str | None]]
+        cls,
+        names: Sequence[str],
+        kinds: Sequence[int],
+        categories: Sequence[Sequence[str | None]],
+        notations: Notations = NO_NOTATIONS,
     ) -> Self:
         return cls(
             pa.array(names, pa.string()),
             np.array(kinds, np.uint8),
             pa.array(categories, CATEGORIES),
+            notations,
         )
 
     def __len__(self) -> int:
@@ -52,7 +60,8 @@ class Schema:
 
     def take(self, columns: Sequence[int]) -> "Schema":
         places = np.array(columns, np.int64)
-        return Schema(self.names.take(places), self.kinds[places], self.categories.take(places))
+        names, categories = self.names.take(places), self.categories.take(places)
+        return Schema(names, self.kinds[places], categories, self.notations)
 
     def category_text(self, columns: np.ndarray, codes: np.ndarray) -> pa.StringArray:
         """The category for each pair of column and code."""

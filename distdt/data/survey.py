@@ -1,31 +1,32 @@
 """A first pass over the pieces of a data set, which settles one Domain for all of them.
 
-Each piece is summarised where it is read. Summaries merge exactly, so the Domain is the one that
+Each piece is digested where it is read. Digests merge exactly, so the Domain is the one that
 the rows would give as a single table.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from distdt.data.categories import codes_of, text_of, values_present
+from distdt.data.categories import codes_of, text_of
 from distdt.data.columns import Factor, as_reals, columns_of
+from distdt.data.digest import Digest, checked_sketch, digest_of, holds_only_markers
 from distdt.data.encoding import (
     NO_WEIGHTS,
     Dataset,
     Domain,
     categories_of,
     check_bins,
-    check_finite,
     check_shape,
     classes_of,
     target_factor,
 )
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
+from distdt.data.notations import in_unit
 from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions
 from distdt.data.reading.summary import EMPTY
@@ -71,16 +72,18 @@ class Survey:
         encoded = []
         for column, n_codes in enumerate(domain.n_codes.tolist()):
             name, levels = domain.schema.name(column), domain.levels.column(column)
-            if name not in places:  # it is empty in this piece
+            cells = None
+            if name in places:
+                cells = columns.read(places[name], categorical=levels is None)
+            if cells is None or (levels is not None and holds_only_markers(cells)):
                 codes: np.ndarray = np.full(n_rows, n_codes - 1, code_type(n_codes))
             elif levels is None:
-                factor = columns.read(places[name], categorical=True)
-                assert isinstance(factor, Factor)
+                assert isinstance(cells, Factor)
                 codes = codes_of(
-                    factor, domain.schema.values(column).to_pylist(), code_type(n_codes)
+                    cells, domain.schema.values(column).to_pylist(), code_type(n_codes)
                 )
             else:
-                codes = codes_at(levels, *exact_levels(as_reals(columns.read(places[name]), name)))
+                codes = codes_at(levels, *exact_levels(as_reals(cells, name)))
             encoded.append(codes)
         y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
         # Kernels index by these codes unchecked.
@@ -92,23 +95,13 @@ class Survey:
         return Dataset(domain, encoded, y, NO_WEIGHTS)
 
 
-class _Summary(NamedTuple):
-    names: list[str]  # every column but the target
-    kinds: dict[str, Kind]  # of those that were kept
-    left_out: dict[str, str]
-    values: dict[str, Sketch | list[Any]]
-    classes: Counter[Any]
-    target: str
-    n_without_target: int
-
-
 def survey_pieces(
     pieces: list[Piece], target: str, options: ReadOptions, max_bins: int | None, mapper: Mapper
 ) -> Survey:
     """`mapper` is an engine's `map`."""
     check_bins(max_bins)
     merger = _Merger(max_bins)
-    merger.add_all(pieces, mapper(_summarise, pieces, shared=(target, options, max_bins)))
+    merger.add_all(pieces, mapper(digest_of, pieces, shared=(target, options, max_bins)))
     if merger.disputed:
         # Some pieces were misled by their own rows. Read all again, with the kinds given.
         disputed = merger.disputed
@@ -122,7 +115,7 @@ def survey_pieces(
             numeric=(*options.numeric, *(n for n in disputed if kinds[n] == Kind.REAL)),
         )
         mixed, merger = merger.mixed, _Merger(max_bins)
-        merger.add_all(pieces, mapper(_summarise, pieces, shared=(target, options, max_bins)))
+        merger.add_all(pieces, mapper(digest_of, pieces, shared=(target, options, max_bins)))
         for name in mixed:
             if len(merger.values[name]) > _SCALE_STEPS:
                 raise InputError(
@@ -132,58 +125,19 @@ def survey_pieces(
     return merger.survey(options)
 
 
-def _summarise(target: str, options: ReadOptions, max_bins: int | None, piece: Piece) -> _Summary:
-    reading = piece.read(options, target=target)
-    described = [column for column in reading.columns if column.kind != "target"]
-    left_out = {column.name: column.detail for column in described if column.kind == "left out"}
-    summary = _Summary(
-        [column.name for column in described],
-        {},
-        left_out,
-        {},
-        Counter(),
-        str(reading.target),
-        reading.n_without_target,
-    )
-    if not len(reading.table):
-        return summary
-    factor = target_factor(reading.table[reading.target])
-    counts = np.bincount(factor.indices, minlength=len(factor.values)).tolist()
-    for label, count in zip(factor.values, counts, strict=True):
-        summary.classes[label] += count
-    columns = columns_of(reading.table.drop_columns(reading.target))
-    for place, name in enumerate(columns.names):
-        column = columns.read(place)
-        if isinstance(column, Factor):
-            summary.kinds[name] = Kind.CATEGORICAL
-            summary.values[name] = categories_of(name, values_present(column))
-        else:
-            summary.kinds[name] = column.kind
-            summary.values[name] = _checked(name, Sketch.of(*exact_levels(column.values)), max_bins)
-    return summary
-
-
-def _checked(name: str, sketch: Sketch, max_bins: int | None) -> Sketch:
-    check_finite(name, sketch)
-    if max_bins is None and len(sketch.counts) > MAX_BINS:
-        raise InputError(
-            f"Column {name!r} has more than {MAX_BINS:,} distinct values, too many for exact "
-            "thresholds on shards. Pass --max-bins, for example --max-bins 255."
-        )
-    return sketch
-
-
 class _Merger:
-    """Takes summaries one at a time, so that the driver never holds them all."""
+    """Takes digests one at a time, so that the driver never holds them all."""
 
     def __init__(self, max_bins: int | None) -> None:
         self._max_bins = max_bins
-        self._first: _Summary | None = None
+        self._first: Digest | None = None
         self._pieces: list[Piece] = []
         self._piece_rows: list[int] = []
         self._classes: Counter[Any] = Counter()
         self._left_out: dict[str, str] = {}
         self._ever_empty: set[str] = set()
+        self._markers: dict[str, set[Any]] = defaultdict(set)
+        self._notations: dict[str, tuple[str, Piece]] = {}  # and the first piece that has it
         self._n_without_target = 0
         self.kinds: dict[str, Kind] = {}
         self.values: dict[str, Any] = {}
@@ -194,41 +148,56 @@ class _Merger:
         misjudged = self.kinds.keys() & self._left_out.keys()
         return sorted(self.mixed | misjudged)
 
-    def add_all(self, pieces: list[Piece], summaries: Iterable[_Summary]) -> None:
-        for piece, summary in zip(pieces, summaries, strict=True):
-            self._n_without_target += summary.n_without_target
-            if summary.classes.total():
-                self._add(piece, summary)
+    def add_all(self, pieces: list[Piece], digests: Iterable[Digest]) -> None:
+        for piece, digest in zip(pieces, digests, strict=True):
+            self._n_without_target += digest.n_without_target
+            if digest.classes.total():
+                self._add(piece, digest)
 
-    def _add(self, piece: Piece, summary: _Summary) -> None:
-        self._first = self._first or summary
-        if odd := set(summary.names) ^ set(self._first.names):
+    def _add(self, piece: Piece, digest: Digest) -> None:
+        self._first = self._first or digest
+        if odd := set(digest.names) ^ set(self._first.names):
             raise InputError(
                 f"{shown(piece.location)} and {shown(self._pieces[0].location)} have different "
                 f"columns: only one has {min(odd)!r}."
             )
         self._pieces.append(piece)
-        self._piece_rows.append(summary.classes.total())
-        self._classes += summary.classes
-        for name, reason in summary.left_out.items():
+        self._piece_rows.append(digest.classes.total())
+        self._classes += digest.classes
+        for name, reason in digest.left_out.items():
             if reason == EMPTY:
                 self._ever_empty.add(name)
             else:
                 self._left_out[name] = reason
-        for name, values in summary.values.items():
-            kind = summary.kinds[name]
+        for name, markers in digest.markers.items():
+            self._markers[name].update(markers)
+        for name, values in digest.values.items():
+            kind = digest.kinds[name]
             if self.kinds.setdefault(name, kind) != kind:
                 self.mixed.add(name)
                 self.kinds[name] = Kind.CATEGORICAL
             if name in self.mixed:
                 self.values[name] = []
             elif isinstance(values, Sketch):
+                self._check_notation(name, digest.notations.get(name, ""), piece)
                 merged = (
                     Sketch.merged([self.values[name], values]) if name in self.values else values
                 )
-                self.values[name] = _checked(name, merged, self._max_bins)
+                self.values[name] = checked_sketch(name, merged, self._max_bins)
             else:
                 self.values[name] = categories_of(name, {*self.values.get(name, ()), *values})
+
+    def _check_notation(self, name: str, notation: str, piece: Piece) -> None:
+        is_date = self.kinds[name] == Kind.DATE
+        if is_date and not notation:
+            return
+        earlier, where = self._notations.setdefault(name, (notation, piece))
+        if earlier != notation:
+            said = "written as {}".format if is_date else in_unit
+            raise InputError(
+                f"Column {name!r} is {said(earlier)} in {shown(where.location)}, and "
+                f"{said(notation)} in {shown(piece.location)}. Write it one way in all files."
+            )
 
     def survey(self, options: ReadOptions) -> Survey:
         first = self._first
@@ -236,7 +205,9 @@ class _Merger:
             raise InputError("The data set has no rows with a target.")
         if self.mixed:
             raise InputError(f"Column {min(self.mixed)!r} has different types in different files.")
+        self.kinds = dict.fromkeys(self._markers, Kind.CATEGORICAL) | self.kinds
         names = [name for name in first.names if name in self.kinds]
+        notations = {name: found for name, (found, _) in self._notations.items() if found}
         check_shape(sum(self._piece_rows), len(names))
         classes = classes_of(_one_type(self._classes))
         class_counts: Counter[str | None] = Counter()
@@ -244,7 +215,7 @@ class _Merger:
             class_counts[text_of(label)] += count
         kinds = [self.kinds[name] for name in names]
         return Survey(
-            Domain.of(names, kinds, [self._meaning(name) for name in names], classes),
+            Domain.of(names, kinds, [self._meaning(name) for name in names], classes, notations),
             self._pieces,
             np.array(self._piece_rows),
             np.array([class_counts[text_of(label)] for label in classes]),
@@ -255,11 +226,12 @@ class _Merger:
         )
 
     def _meaning(self, name: str) -> Levels | list[str | None]:
-        values, is_ever_empty = self.values[name], name in self._ever_empty
+        values = self.values.get(name, [])
+        blanks = [*self._markers.get(name, ()), *[None] * (name in self._ever_empty)]
         if isinstance(values, Sketch):
-            sketch = values._replace(has_missing=values.has_missing or is_ever_empty)
+            sketch = values._replace(has_missing=values.has_missing or bool(blanks))
             return sketch.levels(self._max_bins or MAX_BINS)
-        values = _one_type([*values, None] if is_ever_empty else values)
+        values = _one_type([*values, *blanks])
         return [text_of(value) for value in categories_of(name, values)]
 
 

@@ -33,16 +33,22 @@ def write_table(batches: Iterable[pa.Table], location: Location | None) -> None:
         _write_delimited(batches, sys.stdout.buffer, ",")
         sys.stdout.flush()
         return
-    name = PurePosixPath(os.fspath(location).partition("?")[0].lower())
-    codec = ARROW_CODECS.get(name.suffix)
-    separator = _SEPARATORS.get(name.with_suffix("").suffix if codec else name.suffix)
-    if separator is None and name.suffix not in PARQUET_SUFFIXES:
-        raise InputError(f"Cannot write {shown(location)}: end its name in .csv, .tsv or .parquet.")
+    codec, separator = table_format(location)
     with replacing(location, codec) as sink:
         if separator is None:
             _write_parquet(batches, sink)
         else:
             _write_delimited(batches, sink, separator)
+
+
+def table_format(location: Location) -> tuple[str | None, str | None]:
+    """The codec and the separator that a file's name asks for. Parquet has neither."""
+    name = PurePosixPath(os.fspath(location).partition("?")[0].lower())
+    codec = ARROW_CODECS.get(name.suffix)
+    separator = _SEPARATORS.get(name.with_suffix("").suffix if codec else name.suffix)
+    if separator is None and name.suffix not in PARQUET_SUFFIXES:
+        raise InputError(f"Cannot write {shown(location)}: end its name in .csv, .tsv or .parquet.")
+    return codec, separator
 
 
 @contextmanager

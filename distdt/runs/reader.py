@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from distdt.errors import InputError, listed
-from distdt.locations import Location, missing
+from distdt.locations import Location, is_uri, missing
 from distdt.runs import files
 from distdt.runs.folder import WORK, Folder
 from distdt.runs.manifest import MANIFEST, Manifest, checksum
@@ -33,6 +33,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run: {self.kind} at {self.location}>"
+
+    @property
+    def file_locations(self) -> list[str]:
+        root = self.location.partition("?")[0] if is_uri(self.location) else self.location
+        return [f"{root.rstrip('/')}/{name}" for name in (MANIFEST, *self.file_names)]
 
     def has(self, name: str) -> bool:
         """Whether the run holds a file or a table of this name."""

@@ -1,6 +1,7 @@
 """A Tree as an Arrow table with one row for each node, and back."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +48,8 @@ def to_table(tree: Tree, *, embed_schema: bool = True) -> pa.Table:
         "classes": tree.labels.to_pylist() if tree.items is None else None,
         "weight_unit": tree.weight_unit,
     }
+    if tree.schema.notations:
+        metadata["notations"] = dict(sorted(tree.schema.notations.items()))
     return pa.table(columns, metadata={_METADATA_KEY: json.dumps(metadata)})
 
 
@@ -75,8 +78,9 @@ def from_table(table: pa.Table, schema: Schema | None = None) -> Tree:
     class_counts = None
     if table["class_counts"].null_count == 0:
         class_counts = _ragged(table["class_counts"]).values.reshape(len(table), -1)
+    schema = Schema.from_json(metadata["schema"]) if schema is None else schema
     return Tree(
-        schema=Schema.from_json(metadata["schema"]) if schema is None else schema,
+        schema=replace(schema, notations=metadata.get("notations", {})),
         labels=labels,
         feature=column("feature_index", -1),
         n_children=np.bincount(column("parent", -1)[1:], minlength=len(table)).astype(np.int32),

@@ -98,6 +98,20 @@ def test_pieces_that_read_differently_alone_are_reconciled(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    "cells", [[1.5, 2.5], ["13/01/2024", "14/01/2024"], ["2 kg", "3 kg"], ["a", "b"], ["NA", "-"]]
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_piece_of_nothing_but_na_follows_the_others(cells, step, tmp_path):
+    parts = [{"x": cells, "y": ["a", "b"]}, {"x": ["NA", "n/a", None], "y": ["c"] * 3}][::step]
+    assert_same_tree(surveyed(write_parts(tmp_path, *parts)), tmp_path / "whole.csv", Settings())
+
+
+def test_a_run_among_the_files_is_not_data(cli, misleading):
+    arguments = "fit", misleading / "parts", "--target", "y", "--max-depth", 2
+    assert cli(*arguments, "--out", misleading / "parts" / "run").out == cli(*arguments).out != ""
+
+
 def test_a_column_in_folder_names_is_read(tmp_path):
     X, y = mixed_table(1, 500)
     pq.write_to_dataset(pa.table(X.assign(y=y)), tmp_path / "data", partition_cols=["narrow"])
@@ -110,6 +124,9 @@ def test_a_column_in_folder_names_is_read(tmp_path):
         ({"x": np.arange(3000) / 7}, {"x": -np.arange(3000) / 7}, "'x' has more .* --max-bins"),
         ({"x": [1, 2]}, {"z": [1, 2]}, "different columns"),
         ({"x": np.arange(50) / 7}, {"x": ["none", "some"]}, "'x' holds numbers in some files"),
+        ({"x": ["1 kg", "2 kg"]}, {"x": ["500 g"]}, "'x' is in kg in .*0.csv, and in g in"),
+        ({"x": ["10%", "20%"]}, {"x": [0.3]}, "'x' is in % in .*, and without a unit in"),
+        ({"x": ["13/01/2024"]}, {"x": ["01/13/2024"]}, "'x' is written as %d/%m/%Y in"),
     ],
 )
 def test_unusable_data_sets_are_refused_by_name(first, second, message, tmp_path):

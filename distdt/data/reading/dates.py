@@ -50,7 +50,10 @@ def parse_dates(values: pa.Array, date_format: str | None) -> pa.Array | None:
 
 
 def guess_dates(values: pa.Array) -> tuple[pa.Array, str] | None:
-    """The values as timestamps and their format, if exactly one everyday reading fits them all."""
+    """The values as timestamps and their format, if exactly one everyday reading fits them all.
+
+    The format is empty if the values do not show it, as 01/01/2024 does not.
+    """
     present = values.drop_null()
     if not every(is_date_shaped(present[:PROBE])):
         return None
@@ -66,6 +69,8 @@ def guess_dates(values: pa.Array) -> tuple[pa.Array, str] | None:
     for dates, date_format in readings[1:]:
         if (index := pc.index(pc.equal(dates, readings[0][0]), False).as_py()) >= 0:
             raise AmbiguousDateError(index, readings[0][1], date_format)
+    if len(readings) > 1:
+        return readings[0][0], ""
     return readings[0] if readings else None
 
 

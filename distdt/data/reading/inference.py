@@ -4,7 +4,7 @@ Plain numbers are cast in one step. Any other column is reduced to its distinct 
 so the slower rules cost next to nothing on a long column of few values.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -28,6 +28,7 @@ _STRAY_WORDS, _STRAY_SHARE = 10, 0.1
 class Converted:
     column: pa.Array | pa.ChunkedArray
     detail: str = ""
+    notation: str = ""
 
 
 class Converter:
@@ -88,7 +89,7 @@ class Converter:
         if not (self.options.missing and pa.types.is_floating(converted.column.type)):
             return converted
         sentinels = self.missing.filter(numbers.is_number(self.missing, ".")).cast(pa.float64())
-        return Converted(without(converted.column, sentinels), converted.detail)
+        return replace(converted, column=without(converted.column, sentinels))
 
     def _floats(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
         # Most columns have no missing cell, and need no search for one.
@@ -123,8 +124,8 @@ class Distinct:
     def as_numbers(self) -> Converted:
         return self._numbers() or self._refuse(self._first_non_number(), "is not a number.")
 
-    def as_dates(self) -> Converted:
-        return self._dates() or self._refuse_date()
+    def as_dates(self, usual_format: str | None) -> Converted:
+        return self._dates(usual_format) or self._refuse_date()
 
     def as_categories(self) -> Converted:
         return self._categories(categories.as_typed(self._values))
@@ -166,19 +167,19 @@ class Distinct:
             return None
         floats, mark = parsed
         details = ["decimal comma" if mark == "," else "", f"in {unit}" if unit else ""]
-        return Converted(floats.take(self._encoded.indices), ", ".join(filter(None, details)))
+        return Converted(floats.take(self._encoded.indices), ", ".join(filter(None, details)), unit)
 
-    def _dates(self) -> Converted | None:
-        date_format = self._options.date_format
-        moments, detail = dates.parse_dates(self._present, date_format), ""
+    def _dates(self, usual_format: str | None = None) -> Converted | None:
+        date_format = self._options.date_format or usual_format
+        moments, guessed = dates.parse_dates(self._present, date_format), ""
         if moments is None:
             try:
-                moments, detail = dates.guess_dates(self._present) or (None, "")
+                moments, guessed = dates.guess_dates(self._present) or (None, "")
             except dates.AmbiguousDateError as error:
                 index, one, other = error.args
                 self._refuse(index, f"could be two dates. Pass --date-format {one!r} or {other!r}.")
         if moments is not None:
-            return Converted(moments.take(self._encoded.indices), detail)
+            return Converted(moments.take(self._encoded.indices), guessed, guessed)
         if pc.mean(dates.is_date_shaped(self._present.drop_null()[: 16 * PROBE])).as_py() > 0.5:
             self._refuse_date()
         return None

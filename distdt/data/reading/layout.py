@@ -139,7 +139,7 @@ def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _without_empty_rows(table: pa.Table, notes: list[str]) -> pa.Table:
-    if not table.num_rows:
+    if not table.num_rows or table.num_columns == 1:  # whose empty cells are missing values
         return table
     empty = np.flatnonzero(_is_blank(table.column(0)))
     for column in table.columns[1:]:
@@ -158,7 +158,8 @@ def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
     """Drop a last row that starts with 'Total', unless other rows show that to be a value."""
     if table.num_rows < 2:
         return table
-    column = next(column for column in table.columns if column[-1].as_py().strip())
+    filled = (column for column in table.columns if column[-1].as_py().strip())
+    column = next(filled, table.column(0))
     cell = column[-1].as_py()
     if not _TOTAL.fullmatch(folded(cell)) or pc.index(column, cell).as_py() < len(column) - 1:
         return table

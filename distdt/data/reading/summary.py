@@ -30,6 +30,7 @@ class ColumnSummary:
     kind: str  # number, date, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
     column: pa.Array | pa.ChunkedArray | None = None
+    notation: str = ""
 
     @property
     def missing(self) -> int:
@@ -48,7 +49,7 @@ def summarise(name: str, converted: Converted, kind: str | None = None) -> Colum
     if kind is None and pa.types.is_dictionary(held):
         kind = "category"
     kind = kind or ("date" if pa.types.is_temporal(held) else "number")
-    return ColumnSummary(name, kind, converted.detail, converted.column)
+    return ColumnSummary(name, kind, converted.detail, converted.column, converted.notation)
 
 
 def _extent(column: pa.Array | pa.ChunkedArray) -> str:

@@ -8,8 +8,10 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distdt.data.categories import texts_of
+from distdt.data.notations import in_unit, units_differ, with_notations
 from distdt.data.reading import declared
-from distdt.data.reading.categories import tidied
+from distdt.data.reading.categories import dictionary_column, in_known_spelling, tidied
 from distdt.data.reading.files import read_file
 from distdt.data.reading.inference import Converted, Converter, Distinct
 from distdt.data.reading.layout import counted, placeholder
@@ -148,6 +150,7 @@ def _typed(
         columns = _match_columns(table, converter, like)
     # Selecting nothing keeps the row count, which a tree that is a single leaf still needs.
     result = pa.table(columns | classes) if columns or classes else table.select([])
+    result = with_notations(result, {it.name: it.notation for it in summaries if it.notation})
     return Reading(result, target, notes, summaries, n_without_target, _kept(table, keep))
 
 
@@ -192,7 +195,12 @@ def _as_categories(
         return Distinct(name, raw, converter).as_known_categories(known)
     if not converter.cells.declared:
         return Distinct(name, raw, converter).as_categories()
-    return _as_declared(name, raw, converter, categorical=True)
+    converted = _as_declared(name, raw, converter, categorical=True)
+    if known is None:
+        return converted
+    texts = pa.array(texts_of(converted.column.dictionary.to_pylist()), pa.string())
+    spelled = in_known_spelling(texts, texts, known)
+    return Converted(dictionary_column(spelled, converted.column.indices))
 
 
 def _as_declared(
@@ -267,9 +275,18 @@ def _match_columns(table: pa.Table, converter: Converter, like: Schema) -> dict[
         raw = table[source]
         if like.kinds[place] == Kind.CATEGORICAL:
             return _as_categories(source, raw, converter, like.values(place)).column
-        if like.kinds[place] == Kind.DATE and declared.is_text(raw.type):
-            return Distinct(source, raw, converter).as_dates().column
-        return _as_numbers(source, raw, converter).column
+        notation = like.notations.get(name, "")
+        if like.kinds[place] == Kind.DATE:
+            if declared.is_text(raw.type):
+                return Distinct(source, raw, converter).as_dates(notation or None).column
+            return _as_numbers(source, raw, converter).column
+        numbers = _as_numbers(source, raw, converter)
+        if units_differ(numbers.notation, notation) and numbers.column.null_count < len(raw):
+            raise InputError(
+                f"Column {source!r} is {in_unit(numbers.notation)}, and was {in_unit(notation)} "
+                "in training. Units are not converted, so write it as it was."
+            )
+        return numbers.column
 
     return dict(zip(sources, _for_each(convert, list(sources), len(table)), strict=True))
 
