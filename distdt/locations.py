@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -68,6 +69,17 @@ def missing(location: Location) -> InputError:
             " Give an absolute path or a URI that the cluster can read."
         )
     return InputError(message)
+
+
+@contextmanager
+def named_in_errors(location: Location) -> Iterator[None]:
+    """For one input among several."""
+    import pyarrow as pa
+
+    try:
+        yield
+    except (InputError, OSError, pa.ArrowException) as error:
+        raise InputError(f"In {shown(location)}: {error}") from None
 
 
 def check_lasting(location: Location) -> None:

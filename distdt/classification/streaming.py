@@ -15,7 +15,7 @@ from distdt.data.pieces import Piece
 from distdt.data.reading import Reading, ReadOptions
 from distdt.engine import Engine
 from distdt.errors import InputError
-from distdt.locations import shown
+from distdt.locations import named_in_errors, shown
 from distdt.tree import Tree
 from distdt.tree.routing import route, used_features
 
@@ -81,5 +81,5 @@ def _evaluate_piece(
 def _route(tree: Tree, piece: Piece, reading: Reading) -> Routed:
     if not len(reading.table):
         return Routed(route(tree, {}, 0), 0)
-    with piece.named_in_errors():
+    with named_in_errors(piece.location):
         return apply(tree, columns_of(reading.table))

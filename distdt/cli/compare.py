@@ -75,6 +75,8 @@ def compare(
     if evidence:
         _print_evidence(result)
         _print_work(result)
+    if not dataset.domain.categorical_columns:
+        note("No column is categorical, so no circuit ran and the trees could not differ.")
     if wide:
         note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")
     note(f"Stored in {shown(out)}." if out else "To keep the trees and evidence, pass --out RUN.")

@@ -39,7 +39,7 @@ ItemWeights = Annotated[
 WeightColumn = Annotated[
     str | None, Option("--weight-column", metavar="COL", help="A column that holds the weights.")
 ]
-TEXT_ONLY = ("categorical", "numeric", "decimal", "date_format")  # read options that do not apply
+TEXT_ONLY = ("categorical", "numeric", "date_format")  # read options that do not apply
 
 _NODES_SHOWN = 40
 _NAMES_SHOWN = 8
@@ -69,9 +69,9 @@ def identify(
     from distdt.data.writing import table_format, write_table
     from distdt.engine import open_engine
     from distdt.identification.identifying import check_method, find_key
-    from distdt.identification.storing import is_run, write_key
+    from distdt.identification.storing import write_key
     from distdt.locations import check_output, shown
-    from distdt.runs import open_run, optional_writer
+    from distdt.runs import is_run, open_run, optional_writer
 
     check_method(method, time_limit)
     if paths:
@@ -107,7 +107,9 @@ def priced_instance(
     if item_weights and weight_column:
         raise InputError("Give either --item-weights or --weight-column.")
     instance = read_instance(table, read_options, weight_column)
-    instance = instance.priced(_numbers(test_costs), _numbers(item_weights))
+    instance = instance.priced(
+        *(_numbers(given, read_options) for given in (test_costs, item_weights))
+    )
     note(f"Items: {len(instance.items):,}. Tests: {len(instance.schema):,}.")
     cells = instance.problem.cells
     if isinstance(cells, Coded):
@@ -150,7 +152,7 @@ def _joined(names: list[str], count: int | None = None) -> str:
     return visible(", ".join(names[:_NAMES_SHOWN])) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _numbers(given: str | None) -> Any:
+def _numbers(given: str | None, read_options: "ReadOptions") -> Any:
     from distdt.identification.storing import read_numbers
 
     if given is None:
@@ -158,4 +160,4 @@ def _numbers(given: str | None) -> Any:
     try:
         return [float(number) for number in given.split(",")]
     except ValueError:
-        return read_numbers(given)
+        return read_numbers(given, read_options.for_side_file())

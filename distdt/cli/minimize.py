@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
 
 
-@reads_table(without=TEXT_ONLY)
+@reads_table(without=(*TEXT_ONLY, "decimal"))
 def minimize(
     source: Annotated[
         str,
@@ -49,9 +49,8 @@ def minimize(
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.hardness import smallest_consistent, smallest_equivalent
-    from distdt.identification.storing import is_run
     from distdt.locations import shown
-    from distdt.runs import open_run, optional_writer
+    from distdt.runs import is_run, open_run, optional_writer
 
     described = {
         "source": source,
@@ -66,6 +65,7 @@ def minimize(
         if is_run(source):
             if target is not None:
                 raise InputError("--target is for a file of examples, and this is a run.")
+            read_options.refuse_for_run()
             given = open_run(source).tree(tree)
             note(f"The given tree has {given.n_leaves:,} leaves.")
             solve = partial(smallest_equivalent, given)

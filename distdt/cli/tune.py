@@ -35,13 +35,18 @@ def tune(
     """Fit QAOA angles on synthetic count tables."""
     from distdt.classification.sampling.stored import ANGLES_FILE, read_angles
     from distdt.engine import open_engine
+    from distdt.errors import InputError
     from distdt.experiments import tune as tuning
     from distdt.qaoa.schedules import to_json
-    from distdt.runs import RunWriter
+    from distdt.runs import RunWriter, is_run, open_run
 
     grid = whole_numbers("--layers", layers), whole_numbers("--qubits", qubits)
     plan = tuning.Plan(*grid, mixer, qaoa_encoding, criterion, tables, steps, seed)
     known = read_angles(start) if start is not None else ()
+    if start is not None and is_run(start):
+        earlier = open_run(start).options["encoding"]
+        if earlier != qaoa_encoding:
+            raise InputError(f"The angles to start from are for --qaoa-encoding {earlier}.")
     recorded = asdict(plan) | {"start": start}
     with (
         RunWriter(out, kind="tune", options=recorded, overwrite=overwrite) as run,

@@ -13,19 +13,17 @@ from distdt.data.encoding import (
     target_factor,
 )
 from distdt.data.levels import MAX_BINS, Sketch, exact_levels
+from distdt.data.markers import MARKERS
 from distdt.data.notations import Notations, notations_of
 from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions
-from distdt.data.reading.numbers import MISSING_NUMBERS
 from distdt.data.schema import Kind
 from distdt.errors import InputError
-
-_MARKERS = {None, *MISSING_NUMBERS.to_pylist()}
 
 
 def holds_only_markers(column: Reals | Factor) -> bool:
     """Cells such as NA are missing among numbers and values among text, as other pieces show."""
-    return isinstance(column, Factor) and _MARKERS.issuperset(column.values)
+    return isinstance(column, Factor) and set(column.values) <= {None, *MARKERS}
 
 
 class Digest(NamedTuple):

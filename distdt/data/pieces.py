@@ -3,7 +3,6 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -15,7 +14,7 @@ from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType
 from distdt.data.reading import Reading, ReadOptions, read_arrow, read_table
 from distdt.data.reading.files import PARQUET_SUFFIXES
 from distdt.errors import InputError
-from distdt.locations import is_uri, missing, resolve, shown
+from distdt.locations import is_uri, missing, named_in_errors, resolve, shown
 
 _PIECE_ROWS = 2**19  # row groups are joined up to this
 
@@ -30,18 +29,11 @@ class Piece:
     schema: pa.Schema | None = None  # with the columns that the folder's name holds
 
     def read(self, options: ReadOptions, **wanted: Any) -> Reading:
-        with self.named_in_errors():
+        with named_in_errors(self.location):
             if self.fragment is None:
                 return read_table(self.location, options, partial=True, **wanted)
             table = self.fragment.to_table(self.schema, use_threads=False, batch_size=2**31 - 1)
             return read_arrow(table, options, partial=True, **wanted)
-
-    @contextmanager
-    def named_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (InputError, OSError, pa.ArrowException) as error:
-            raise InputError(f"In {shown(self.location)}: {error}") from None
 
 
 def is_data_set(locations: Sequence[str]) -> bool:

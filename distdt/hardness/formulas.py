@@ -90,14 +90,18 @@ class Formula:
 
     def solve(self) -> np.ndarray | None:
         """A satisfying assignment from CaDiCaL, or None if there is none."""
+        import pysolvers
         from pysat.solvers import Cadical195
 
         with Cadical195() as solver:
             literals, starts = self.clauses.values.tolist(), self.clauses.starts.tolist()
             for start, end in pairwise(starts):
                 solver.add_clause(literals[start:end])
-            if not solver.solve():
-                return None
+            try:
+                if not solver.solve():
+                    return None
+            except pysolvers.error:  # its word for Ctrl-C
+                raise KeyboardInterrupt from None
             model = np.array(solver.get_model(), np.int64)
         assignment = np.zeros(self.n_variables, bool)
         assignment[model[model > 0] - 1] = True

@@ -24,6 +24,7 @@ from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
 from distdt.identification.greedy import grow_greedy
 from distdt.identification.identifying import check_method, engine_from
 from distdt.identification.improving import Progress, improve
+from distdt.identification.outcomes import in_one_spelling
 from distdt.identification.plan import LEAF, Plan
 from distdt.identification.problem import Labelling, Problem
 from distdt.identification.search import Deadline, Effort, search
@@ -158,7 +159,11 @@ def _encode_examples(examples: Any) -> tuple[Schema, np.ndarray]:
         raise InputError("ConDT needs at least one example and one feature.")
     bits, categories = np.empty((len(columns.names), columns.n_rows), np.uint8), []
     for place, name in enumerate(columns.names):
-        values, bits[place] = _categorize(columns.read(place, categorical=True), f"Column {name!r}")
+        factor = columns.read(place, categorical=True)
+        assert isinstance(factor, Factor)
+        if all(isinstance(value, str) for value in factor.values):
+            factor = factor._replace(values=in_one_spelling(factor.values))
+        values, bits[place] = _categorize(factor, f"Column {name!r}")
         if len(values) > 2:
             raise InputError(f"Column {name!r} has {len(values):,} values, and ConDT takes two.")
         categories.append(values)

@@ -74,13 +74,18 @@ def find_key(
     time_limit: float | None = None,
     engine: Engine = SERIAL,
     progress: Progress | None = None,
+    *,
+    heeds_interrupt: bool = True,
 ) -> Key:
+    """A part of a larger job must not heed Ctrl-C, or it would pass for finished."""
     start, problem = time.perf_counter(), instance.problem
     deadline = Deadline.after(time_limit)
     plan = grow_greedy(problem, engine)
     bound = lower_bound(problem, plan)
     if method != "greedy" and _price(problem, plan)[0] > bound * (1 + TOLERANCE):
-        plan, searched = improve(problem, plan, method, engine, deadline, progress)
+        plan, searched = improve(
+            problem, plan, method, engine, deadline, progress, heeds_interrupt=heeds_interrupt
+        )
         bound = max(bound, rounded_up(problem, searched))
     return key_of(instance, plan, method, bound, start)
 

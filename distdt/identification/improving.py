@@ -10,7 +10,7 @@ import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from math import isqrt
 
 import numpy as np
@@ -42,8 +42,10 @@ def improve(
     engine: Engine,
     deadline: Deadline,
     progress: Progress | None,
+    *,
+    heeds_interrupt: bool = True,
 ) -> tuple[Plan, float]:
-    """A plan that costs no more, and a lower bound. Ctrl-C acts as the deadline."""
+    """A plan that costs no more, and a lower bound. Ctrl-C, if heeded, acts as the deadline."""
     improver, largest = Improver(problem, plan, engine), _largest_searched(problem.cells)
     if largest < len(problem.cells):
         logging.getLogger(__name__).info(
@@ -51,7 +53,8 @@ def improve(
         )
     raises_bound = method == "optimal" and largest == len(problem.cells)
     searching = deadline.shortened(_BOUNDING_TIME if raises_bound else 0.0)
-    with _stopping_at_interrupt([searching, deadline], at_once=not engine.shares_memory):
+    stopping = _stopping_at_interrupt([searching, deadline], at_once=not engine.shares_memory)
+    with stopping if heeds_interrupt else nullcontext():
         for fraction in _passes(improver, largest, method == "optimal", searching):
             if progress:
                 progress(fraction)

@@ -53,6 +53,10 @@ def read_nodes(table: pa.Table, instance: Instance) -> Nodes:
             items[first] += items[row]
         else:
             raise InputError(f"Node {node} has two rows that differ in more than the item.")
+    for parent in children.keys() - {None, *first_rows}:
+        raise InputError(
+            f"Node {ids[children[parent][0]]} has the parent {parent}, which is no node."
+        )
     if len(children.get(None, ())) != 1:
         raise InputError(
             f"A tree has one node without a parent, not {len(children.get(None, ()))}."
@@ -97,6 +101,9 @@ def _branches(node: str, answers: list[list[str]], outcomes: list[str]) -> list[
 
 
 def _texts(column: pa.ChunkedArray) -> list[Any]:
+    has_blanks = pa.types.is_string(column.type) and column.null_count
+    if has_blanks and pc.all(pc.match_substring_regex(column, r"^\d+\.0$")).as_py():
+        column = pc.utf8_slice_codeunits(column, 0, -2)  # pandas then writes 1 as 1.0
     if pa.types.is_integer(column.type) or pa.types.is_string(column.type):
         return list(column.cast(pa.string()).to_pylist())
     return [text_of(value) for value in column.to_pylist()]

@@ -1,5 +1,7 @@
 """An instance in a run: `items.parquet` has the cells and weights, `tests.parquet` the costs."""
 
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,10 +13,8 @@ from distdt.identification.cells import Cells, Coded, Packed, Sparse
 from distdt.identification.instance import Instance, NamedNumbers, instance_of
 from distdt.identification.key import Key
 from distdt.identification.problem import Problem
-from distdt.locations import Location, shown
-from distdt.runs import Run, RunWriter, open_run
-from distdt.runs.folder import WORK, Folder
-from distdt.runs.manifest import MANIFEST
+from distdt.locations import Location, named_in_errors
+from distdt.runs import Run, RunWriter, is_run, open_run
 from distdt.tree import Ragged
 
 if TYPE_CHECKING:
@@ -57,21 +57,19 @@ def stored_instance(run: Run) -> Instance:
     return Instance(items["name"].combine_chunks(), schema, problem)
 
 
-def is_run(location: Location) -> bool:
-    """Whether a run, finished or not, is there, and not a table."""
-    folder = Folder(location)
-    return folder.exists(MANIFEST) or folder.exists(WORK)
-
-
 def read_instance(
     location: Location, options: "ReadOptions | None" = None, weight_column: str | None = None
 ) -> Instance:
     """From a run, or from a file with the names of the items in its first column."""
-    if weight_column is None and is_run(location):
+    if is_run(location):
+        if weight_column is not None:
+            raise InputError("--weight-column is for a file, and this is a run.")
+        if options:
+            options.refuse_for_run()
         return stored_instance(open_run(location))
     from distdt.data.reading import ReadOptions, read_cells
 
-    table = read_cells(location, options or ReadOptions())
+    table = read_cells(location, options or ReadOptions(), numeric=weight_column)
     if weight_column is None:
         return instance_of(table)
     if weight_column not in table.column_names[1:]:
@@ -94,11 +92,15 @@ def from_run(run: Run, name: str | None = None) -> Key:
     return Key(instance, tree, *figures)
 
 
-def read_numbers(location: Location) -> NamedNumbers:
-    """Costs or weights from a file of two columns, names and numbers, under a header."""
+def read_numbers(location: Location, options: "ReadOptions") -> NamedNumbers:
+    """Costs or weights from a file of two columns, names and numbers, with or without a header."""
     from distdt.data.reading import read_cells
 
-    table = read_cells(location)
-    if table.num_columns != 2:
-        raise InputError(f"{shown(location)} must have two columns: names, and numbers.")
+    with named_in_errors(location):
+        names = read_cells(location, replace(options, header=True)).column_names
+        if len(names) != 2:
+            raise InputError("It must have two columns: names, and numbers.")
+        has_header = not re.fullmatch(r"[\d., ]+([eE][-+]?\d+)?", names[1])
+        numeric = names[1] if has_header else "column_2"
+        table = read_cells(location, replace(options, header=has_header), numeric=numeric)
     return NamedNumbers(*(column.to_pylist() for column in table.columns))

@@ -96,6 +96,12 @@ class Run:
         return InputError(f"The run at {self.location} {fault}.")
 
 
+def is_run(location: Location) -> bool:
+    """Whether a run, finished or not, is there, and not a table."""
+    folder = Folder(location)
+    return folder.exists(MANIFEST) or folder.exists(WORK)
+
+
 def open_run(location: Location) -> Run:
     folder = Folder(location)
     with folder.explaining("read"):

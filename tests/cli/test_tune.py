@@ -29,7 +29,8 @@ def test_start_adds_to_earlier_angles(cli, tmp_path):
     first, second = (QAOA(angles=tmp_path / name, layers=4).angles for name in ("first", "second"))
     assert [(one.layers, one.qubits) for one in second] == [(1, 6), (4, 3), (4, 6)]
     assert set(first) < set(second)
-    assert cli("tune", *more, "--mixer", "plain", "--out", tmp_path / "third").status == 2
+    for other in "--mixer=plain", "--qaoa-encoding=quadratic":
+        assert cli("tune", *more, other, "--out", tmp_path / "third").status == 2
 
 
 def test_every_engine_gives_the_same_angles(cli, tmp_path, ray_cluster):

@@ -171,6 +171,18 @@ def test_a_stopped_sweep_is_unfinished_and_resumes(cli, config, grown, tmp_path,
     assert result_of(out) == result_of(tmp_path / "whole")
 
 
+def test_a_search_cut_short_by_ctrl_c_is_no_result(cli, config, tmp_path, monkeypatch):
+    def interrupted(*_):
+        signal.raise_signal(signal.SIGINT)
+        yield 0.0
+
+    monkeypatch.setattr("distdt.identification.improving._passes", interrupted)
+    table = ROOT / "tests/identification/data/greedy_trap_12.csv"
+    grid = config(f'[[identification]]\ntable = "{table}"\nmethod = "optimal"')
+    assert cli("sweep", grid, "--workers", 1, "--out", tmp_path / "run").status == 130
+    assert not (tmp_path / "run" / "run.json").exists()
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "jobs").glob("*.toml")), ids=lambda path: path.name)
 def test_the_shipped_sweeps_are_valid(path):
     assert len(read_sweep(path).cells) > 1

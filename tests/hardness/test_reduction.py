@@ -229,3 +229,13 @@ def test_a_stored_instance_can_be_solved_and_checked(cli, tmp_path):
     assert "Cost: 2,178" in cli("identify", hard, "--method", "optimal", "--out", mine).out
     assert "Cost: 2,178" in cli("check", hard, mine).out
     assert "satisfies 15 of" in cli("check", hard, hard, "--tree", "cascade").out
+
+
+def test_ctrl_c_in_the_sat_solver_is_an_ordinary_stop(cli, monkeypatch):
+    import pysolvers
+
+    def interrupted(_):
+        raise pysolvers.error("Caught keyboard interrupt")
+
+    monkeypatch.setattr("pysat.solvers.Cadical195.solve", interrupted)
+    assert cli("reduce", DATA / "sat3.cnf").status == 130

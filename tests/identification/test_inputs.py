@@ -89,6 +89,25 @@ def test_u_is_unknown_among_bits_and_numbers_but_an_outcome_among_words():
     assert key.tree.schema.categories.to_pylist() == [["0", "1"], ["a", "b", "u"], ["2", "10"]]
 
 
+@pytest.mark.parametrize(
+    ("cells", "outcomes", "n_unknown"),
+    [
+        (["6", "6.0", "4", "4.00"], ["4", "6"], 0),
+        (["007", "7", "NA"], ["007", "7"], 1),
+        (["1.0", "0.0", "TRUE"], ["false", "true"], 0),
+        (["yes", "Yes", "no", "sometimes"], ["no", "sometimes", "yes"], 0),
+        (["1", "0", "-", "#N/A", "None"], ["0", "1"], 3),
+        (["1", "#N/A"], ["0", "1"], 1),
+        (["yes", "-", "NA"], ["-", "yes"], 1),
+        (["+", "-"], ["+", "-"], 0),
+    ],
+)
+def test_spellings_and_markers(cells, outcomes, n_unknown):
+    instance = identify([[cell] for cell in cells]).instance
+    assert instance.schema.values(0).to_pylist() == outcomes
+    assert (instance.problem.cells.codes(np.array([0])) < 0).sum() == n_unknown
+
+
 def test_every_form_of_a_table_gives_one_tree():
     table = np.random.default_rng(0).integers(2, size=(40, 70))
     arrow = pa.table({"name": range(40)} | {f"t{t}": table[:, t] for t in range(70)})

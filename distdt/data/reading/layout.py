@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from operator import countOf
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ def find_header(
     names = [tidy(name) for name in rows[place]]
     if has_header is None:
         _refuse_data_as_header(names, rows[place + 1 :], wanted)
+        if not wanted:
+            _refuse_values_as_header(names, rows[place + 1 :])
     return Header(names, place + 1, sum(not is_empty(row) for row in rows[:place]))
 
 
@@ -128,10 +131,22 @@ def _refuse_data_as_header(
     # A wanted name vouches for its row, unless the rows below show it to be a value.
     vouching = wanted.intersection(map(folded, names)) - {folded(c) for row in below for c in row}
     if not (counts_up or vouching):
-        raise InputError(
-            f"The first row holds the number {numbers[0]}, so it may be data. "
-            "Pass --no-header if it is, or --header if it names the columns."
-        )
+        raise _may_be_data(f"the number {numbers[0]}")
+
+
+def _refuse_values_as_header(names: Sequence[str], below: Sequence[Sequence[str]]) -> None:
+    columns = zip(names, zip_longest(*below, fillvalue=""), strict=False)
+    again = [name for name, cells in columns if name in map(str.strip, cells)]
+    words = [name for name in again if name and not _NUMBER.fullmatch(name)]
+    if 2 * len(words) >= len(names):
+        raise _may_be_data(f"{words[0]!r}, as its column does")
+
+
+def _may_be_data(held: str) -> InputError:
+    return InputError(
+        f"The first row holds {held}, so it may be data. "
+        "Pass --no-header if it is, or --header if it names the columns."
+    )
 
 
 def _is_blank(column: pa.ChunkedArray) -> np.ndarray:

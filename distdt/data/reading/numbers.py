@@ -8,15 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distdt.compiled import frozen, kernel
+from distdt.data.markers import MARKERS
 
-MISSING_NUMBERS = pa.array(
-    [
-        *("", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "\\N", "<NA>", "NaT", "n.a."),
-        *("NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "Null", "None", "none"),
-        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
-    ]
-)
-"""Cells that stand for a missing value among numbers or dates. Among text, most are values."""
+MISSING_NUMBERS = pa.array(MARKERS)
 
 PROBE = 64
 """A conversion is tried on this many cells first: Arrow is slow to fail on a long column."""

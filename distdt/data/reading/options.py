@@ -30,6 +30,16 @@ class ReadOptions:
         ):
             raise InputError(f"--separator must be one ASCII character, not {self.separator!r}.")
 
+    def for_side_file(self) -> Self:
+        """For a small file that goes with a table, and was most likely saved as it was."""
+        return type(self)(encoding=self.encoding, decimal=self.decimal)
+
+    def refuse_for_run(self) -> None:
+        """A run's cells are already read. Options that a side file takes may pass."""
+        for name, value in vars(self).items():
+            if value not in (None, ()) and name not in ("encoding", "decimal"):
+                raise InputError(f"--{name.replace('_', '-')} is for a file, and this is a run.")
+
     def following(self, training: Mapping[str, Any]) -> Self:
         """With the options that gave the training file's cells their meaning.
 

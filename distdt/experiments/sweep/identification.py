@@ -7,7 +7,7 @@ from typing import Any
 
 from distdt.experiments.sweep.cells import Cell, Row, Source
 from distdt.experiments.sweep.grids import File, Types, combinations, required
-from distdt.identification import Instance
+from distdt.identification import Instance, Key
 from distdt.identification.identifying import check_method, find_key
 from distdt.identification.storing import read_instance
 from distdt.tree import Tree
@@ -26,6 +26,9 @@ class Search:
         check_method(method, limit)
         return cls(method, None if limit is None or method == "greedy" else float(limit))
 
+    def run(self, instance: Instance) -> Key:
+        return find_key(instance, self.method, self.time_limit, heeds_interrupt=False)
+
 
 @dataclass(frozen=True, eq=False)
 class _Cell(Cell):
@@ -36,7 +39,7 @@ class _Cell(Cell):
         return {"dataset": self.source, **vars(self.search)}
 
     def run(self, source: Instance, reference: Tree | None) -> tuple[Tree, Row]:
-        key = find_key(source, self.search.method, self.search.time_limit)
+        key = self.search.run(source)
         return key.tree, key.metrics()
 
 

@@ -12,7 +12,6 @@ from distdt.experiments.sweep.grids import Types, combinations, located
 from distdt.experiments.sweep.identification import SEARCH_KEYS, Search
 from distdt.hardness import Formula
 from distdt.hardness.sat5 import check_count
-from distdt.identification.identifying import find_key
 from distdt.locations import stem
 from distdt.tree import Tree
 
@@ -46,7 +45,7 @@ class _Cell(Cell):
     def run(self, source: HardInstance, reference: Tree | None) -> tuple[Tree, Row]:
         if recipe := self.recipe:
             source = getattr(HardInstance, recipe.origin)(recipe.n_variables, recipe.seed)
-        key = find_key(source.instance, self.search.method, self.search.time_limit)
+        key = self.search.run(source.instance)
         return key.tree, source.metrics(key)
 
 
