@@ -17,6 +17,7 @@ from distdt.identification.problem import is_uniform
 
 _MAX_WAITING = 34
 _FEW = 64  # items, as many as a word has bits
+_BLOCK = 255  # items counted at once; more could overflow a byte
 _LOW_BITS = np.uint64(0x0101010101010101)
 
 
@@ -31,7 +32,8 @@ def grow_packed(cells: Packed, test_costs: np.ndarray, open_sizes: tuple[int, in
 def count_packed(cells: Packed) -> np.ndarray:
     """How many items are 1 for each test."""
     counts = np.empty(8 * cells.rows.shape[1], np.int32)
-    _count(frozen(cells.rows.view(np.uint64)), np.arange(len(cells), dtype=np.int32), counts)
+    words, items = frozen(cells.rows.view(np.uint64)), np.arange(len(cells), dtype=np.int32)
+    _count(words, items, np.empty(_BLOCK, np.uint64), counts)
     return counts[: cells.n_tests]
 
 
@@ -53,14 +55,14 @@ def _grow(
     """Writes `nodes`, as `Plan.of_known` takes them, and sorts `items` by leaf."""
     counts = np.empty((_MAX_WAITING, 8 * rows.shape[1]), np.int32)
     words = rows.view(np.uint64)
-    spare = np.empty(len(items), np.int32)
+    spare, staged = np.empty(len(items), np.int32), np.empty(_BLOCK, np.uint64)
     waiting = np.empty((_MAX_WAITING, 2), np.int64)  # node, and its first place in `items`
     columns, sets = np.empty(counts.shape[1], np.uint64), np.empty(_FEW, np.uint64)
     few = min(_FEW, open_sizes[0] - 1) if open_sizes[1] else _FEW
     few = 1 if costs_differ else few
 
     record(nodes, 0, 0, 0, len(items))
-    _count(words, items, counts[0])
+    _count(words, items, staged, counts[0])
     waiting[0, 0], waiting[0, 1], top = 0, 0, 0
     while top >= 0:
         node, start = waiting[top, 0], waiting[top, 1]
@@ -88,7 +90,7 @@ def _grow(
             small, large = large, small
         fewer = min(zeros, size - zeros)
         if size - fewer > few:
-            _count(words, items[small[1] : small[1] + fewer], counts[top + 1])
+            _count(words, items[small[1] : small[1] + fewer], staged, counts[top + 1])
             _subtract(counts[top], counts[top + 1])
         waiting[top, 0], waiting[top, 1] = large
         waiting[top + 1, 0], waiting[top + 1, 1] = small
@@ -96,16 +98,18 @@ def _grow(
 
 
 @kernel(allocates=False)
-def _count(words: np.ndarray, items: np.ndarray, counts: np.ndarray) -> None:
+def _count(words: np.ndarray, items: np.ndarray, staged: np.ndarray, counts: np.ndarray) -> None:
     """Writes `counts`. Each of eight sums counts one bit of every byte of a word, in that byte."""
     for test in range(len(counts)):
         counts[test] = 0
-    for first in range(0, len(items), 255):  # more could overflow a byte
-        block = items[first : first + 255]
+    for first in range(0, len(items), _BLOCK):
+        block = items[first : first + _BLOCK]
         for word in range(words.shape[1]):
+            for place in range(len(block)):  # in one loop, LLVM would use slow vector gathers
+                staged[place] = words[np.uint32(block[place]), word]
             a = b = c = d = e = f = g = h = np.uint64(0)
-            for item in block:
-                bits = words[np.uint32(item), word]
+            for place in range(len(block)):
+                bits = staged[place]
                 a, b = a + (bits & _LOW_BITS), b + (bits >> 1 & _LOW_BITS)
                 c, d = c + (bits >> 2 & _LOW_BITS), d + (bits >> 3 & _LOW_BITS)
                 e, f = e + (bits >> 4 & _LOW_BITS), f + (bits >> 5 & _LOW_BITS)
