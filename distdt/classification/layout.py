@@ -15,7 +15,7 @@ import numpy as np
 from distdt.compiled import frozen, int64, kernel, subroutine
 from distdt.data.encoding import Dataset, Domain
 from distdt.data.sparse import SparseCodes
-from distdt.engine import Engine
+from distdt.engine import SERIAL, Engine
 
 COLUMN = np.dtype(
     [
@@ -155,12 +155,21 @@ def most_codes_to_count(dataset: Dataset, n_roots: int, n_levels: int) -> float:
     return min(max(cells / min(n_classes, 8 + n_classes / 4), 4), 2**16)
 
 
-def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray) -> None:
+def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray, threads: Engine = SERIAL) -> None:
     """Write columns of codes into the rows of `matrix`, a piece that fits the cache at a time."""
     span = max(4096, 2**19 // max(len(codes), 1))
-    for start in range(0, len(matrix) if codes else 0, span):
-        piece = np.array([column[start : start + span] for column in codes], matrix.dtype)
-        _transpose(piece, matrix[start : start + span])
+
+    def fill(starts: range) -> None:
+        for start in starts:
+            piece = np.array([column[start : start + span] for column in codes], matrix.dtype)
+            _transpose(piece, matrix[start : start + span])
+
+    starts = range(0, len(matrix) if codes else 0, span)
+    if len(starts) < 2 * threads.workers:
+        fill(starts)
+    else:
+        share = -(-len(starts) // threads.workers)
+        list(threads.map(fill, (starts[n : n + share] for n in range(0, len(starts), share))))
 
 
 @kernel(allocates=False)

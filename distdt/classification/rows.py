@@ -51,7 +51,7 @@ class Rows:
         counted = list(compress(dataset.codes, (~columns["is_listed"]).tolist()))
         listed = list(compress(dataset.codes, is_sorted.tolist()))
         matrix = layout.empty_matrix(len(dataset))
-        fill_matrix(counted, matrix)
+        fill_matrix(counted, matrix, threads)
 
         bounds = _bounds(sizes, len(dataset))
         roots, stored, stored_bounds = bounds[: len(sizes)], NO_LISTS.sparse, NO_LISTS.sparse_bounds

@@ -46,7 +46,10 @@ def peak_memory(_: object = None) -> tuple[int, int]:
 
 
 def drive(data: str, kind: str, workers: str) -> None:
-    """The driver's process: fit, and print what was measured. Start-up is left out."""
+    """The driver's process: fit, and print what was measured.
+
+    Start-up is left out: the workers load their libraries and kernels on four files first.
+    """
     from distdt.classification import Settings, grow, shards
     from distdt.data.encoding import encode
     from distdt.data.pieces import pieces_of
@@ -62,9 +65,11 @@ def drive(data: str, kind: str, workers: str) -> None:
         rounds.append((time.perf_counter() - start, total.nbytes))
         return total
 
-    shards.Shards.count = timed_count
     with open_engine("ray" if kind == "ray" else "local", int(workers)) as engine:
-        list(engine.map(time.sleep, [0.2] * 4))
+        few = pieces_of([f"{data}/[0-3].parquet"])
+        survey = survey_pieces(few, "class", ReadOptions(), None, engine.map)
+        shards.grow_sharded(survey, Settings(DEPTH), engine)
+        shards.Shards.count = timed_count
         start = time.perf_counter()
         if kind == "whole":
             dataset = encode(read_table(data, target="class").table, "class", mapper=engine.map)
