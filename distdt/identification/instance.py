@@ -84,7 +84,7 @@ def instance_of(table: Any) -> Instance:
     if hasattr(table, "__arrow_c_stream__"):
         table = pa.table(table)
         _check_shape((table.num_rows, table.num_columns - 1))
-        return _from_columns(_names(table.column(0).to_pylist()), table.remove_column(0))
+        return _from_arrow(table)
     try:
         array = as_array(table)
     except ValueError:
@@ -147,11 +147,27 @@ def _from_sparse(matrix: Any) -> Instance:
     return Instance.of(numbered("", n_items), schema, Sparse(rows, n_tests))
 
 
+def _from_arrow(table: pa.Table) -> Instance:
+    items = _names(table.column(0).to_pylist())
+    instance = _from_columns(items, table.remove_column(0))
+    n_outcomes = instance.problem.cells.n_outcomes
+    if _could_be_names(n_outcomes.max(), len(items)) and 2 * len(items.unique()) < len(items):
+        raise InputError(
+            f"Column {instance.schema.name(n_outcomes.argmax())!r} seems to name the items, but "
+            f"names come from the first, {table.column_names[0]!r}. Put it first, or drop it."
+        )
+    return instance
+
+
+def _could_be_names(n_distinct: int, n_items: int) -> bool:
+    return n_distinct > max(0.9 * n_items, 12)
+
+
 def _from_frame(frame: Any) -> Instance:
     _check_shape(frame.shape)
     first = frame.iloc[:, 0]
     is_unnamed = type(frame.index).__name__ == "RangeIndex"
-    if is_unnamed and first.dtype.kind == "O" and first.nunique() > max(0.9 * len(frame), 12):
+    if is_unnamed and first.dtype.kind == "O" and _could_be_names(first.nunique(), len(frame)):
         raise InputError(
             f"Column {first.name!r} seems to name the items, and as a test would tell them all "
             f"apart at once. Use set_index({first.name!r}); if it is a test, give the items names."

@@ -53,6 +53,7 @@ def test_what_may_surprise_is_pointed_out(run, table, remark):
     ("command", "table", "cause"),
     [
         ("identify t.csv", "cat,yes,no / dog,yes,yes / hen,no,no", "--no-header"),
+        ("identify t.csv", " / ".join(["a,pet", *(f"1,p{n}" for n in range(20))]), "'pet' seems"),
         ("identify t.csv --weight-column w", "name,a,w / cat,1,2 / dog,0,many", "data row 2"),
         ("identify pets.csv --test-costs t.csv", "test,cost / fur,dear", "In t.csv"),
         ("identify key --drop fur", "", "--drop is for a file"),
