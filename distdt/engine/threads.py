@@ -1,11 +1,20 @@
 """Engines inside this process: the calling thread alone, or a pool of threads."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any
 
-from distdt.engine.base import SMALL_MEMORY, Batch, Engine, Outcome, PooledEngine, Work, attempt
+from distdt.engine.base import (
+    SMALL_MEMORY,
+    Batch,
+    Engine,
+    Outcome,
+    PooledEngine,
+    Result,
+    Work,
+    attempt,
+)
 
 
 class SerialEngine(Engine):
@@ -16,6 +25,18 @@ class SerialEngine(Engine):
     @property
     def workers(self) -> int:
         return 1
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        tasks: Iterable[Any],
+        *,
+        shared: Iterable[Any] = (),
+        memory: int = 0,
+        keys: Iterable[Hashable] | None = None,
+    ) -> Iterator[Result]:
+        # Wrapping each result in an outcome is a visible part of a small fit.
+        yield from map(partial(function, *shared), tasks)
 
     def _run(
         self, work: Work, tasks: Iterable[Any], *, ordered: bool

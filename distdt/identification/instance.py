@@ -152,9 +152,10 @@ def _from_arrow(table: pa.Table) -> Instance:
     instance = _from_columns(items, table.remove_column(0))
     n_outcomes = instance.problem.cells.n_outcomes
     if _could_be_names(n_outcomes.max(), len(items)) and 2 * len(items.unique()) < len(items):
+        first, other = table.column_names[0], table.column_names[1 + n_outcomes.argmax()]
         raise InputError(
-            f"Column {instance.schema.name(n_outcomes.argmax())!r} seems to name the items, but "
-            f"names come from the first, {table.column_names[0]!r}. Put it first, or drop it."
+            f"Column {other!r} seems to name the items, but names come from the first column, "
+            f"{first!r}. Put it first, or drop it."
         )
     return instance
 
