@@ -22,7 +22,6 @@ from distdt.classification.selection import select_tree
 from distdt.classification.storing import class_details, metrics_row
 from distdt.data.columns import as_array, columns_of
 from distdt.data.encoding import Categorical, Dataset, encode_columns, weighted
-from distdt.data.schema import Kind
 from distdt.engine import Engine, open_engine
 from distdt.errors import InputError
 from distdt.locations import Location
@@ -195,7 +194,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         options = settings.describe() | {"max_bins": self.max_bins, "ccp_alpha": self.ccp_alpha_}
         options |= {"folds": self.cv, "class_weight": self._stored_class_weight()}
         if self.categorical_features is not None:
-            options["categorical"] = np.flatnonzero(tree.schema.kinds == Kind.CATEGORICAL).tolist()
+            options["categorical"] = tree.schema.categorical_columns
         with RunWriter(location, kind="fit", options=options, overwrite=overwrite) as run:
             run.write_tree(tree)
             run.write_metrics([metrics_row("", tree, settings, self._seconds)])

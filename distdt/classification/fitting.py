@@ -83,7 +83,7 @@ def wide_columns(domain: Domain, settings: Settings) -> list[str]:
     """The columns too wide for the sampled solver, which refuses them unless told otherwise."""
     names = []
     if sampler := settings.sampler:
-        for column in domain.categorical_columns:
+        for column in domain.schema.categorical_columns:
             if domain.n_codes[column] > sampler.max_values:
                 names.append(domain.schema.name(column))
                 sampler.check_width(names[-1], int(domain.n_codes[column]))

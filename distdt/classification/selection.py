@@ -101,7 +101,7 @@ def _screen(attempt: Callable[[frozenset[int]], _Trial], bands: list[frozenset[i
 def _bands(dataset: Dataset) -> list[frozenset[int]]:
     """The categorical columns of many values in groups, those of fewest values first."""
     domain = dataset.domain
-    wide = [c for c in domain.categorical_columns if domain.n_codes[c] > _FEW_VALUES]
+    wide = [c for c in domain.schema.categorical_columns if domain.n_codes[c] > _FEW_VALUES]
     columns = sorted(wide, key=domain.n_codes.__getitem__)
     return [frozenset(band.tolist()) for band in np.array_split(columns, _BANDS) if len(band)]
 

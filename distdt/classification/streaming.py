@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from logging import getLogger
 
 import pyarrow as pa
 
@@ -12,10 +11,10 @@ from distdt.data.categories import text_of
 from distdt.data.columns import columns_of
 from distdt.data.encoding import target_factor
 from distdt.data.pieces import Piece
-from distdt.data.reading import Reading, ReadOptions
+from distdt.data.reading import Reading, ReadOptions, log_notes
 from distdt.engine import Engine
 from distdt.errors import InputError
-from distdt.locations import named_in_errors, shown
+from distdt.locations import named_in_errors
 from distdt.tree import Tree
 from distdt.tree.routing import route, used_features
 
@@ -28,7 +27,7 @@ def route_pieces(
     """In the order of the pieces, each with its cells of the columns in `keep`."""
     n_rows, results = 0, engine.map(_route_piece, pieces, shared=(tree, keep, options))
     for piece, (routed, kept, notes) in zip(pieces, results, strict=True):
-        _log_notes(piece, notes)
+        log_notes(piece.location, notes)
         n_rows += len(routed.leaves)
         yield routed, kept
     if not n_rows:
@@ -43,18 +42,12 @@ def evaluate_pieces(
     n_unseen = n_without_target = 0
     results = engine.map(_evaluate_piece, pieces, shared=(tree, target, options))
     for piece, (part, unseen, without, notes) in zip(pieces, results, strict=True):
-        _log_notes(piece, notes)
+        log_notes(piece.location, notes)
         confusion += part
         n_unseen, n_without_target = n_unseen + unseen, n_without_target + without
     if not confusion:
         raise InputError(f"The table has no rows with a value in {target!r}.")
     return Evaluation.of(confusion, tree.labels.to_pylist()), n_unseen, n_without_target
-
-
-def _log_notes(piece: Piece, notes: list[str]) -> None:
-    """Skipped rows, and the choice of a sheet, decide which rows the results belong to."""
-    if notes:
-        getLogger(__name__).info("%s: %s", shown(piece.location), " ".join(notes))
 
 
 def _route_piece(

@@ -75,7 +75,7 @@ def compare(
     if evidence:
         _print_evidence(result)
         _print_work(result)
-    if not dataset.domain.categorical_columns:
+    if not dataset.schema.categorical_columns:
         note("No column is categorical, so no circuit ran and the trees could not differ.")
     if wide:
         note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")

@@ -24,6 +24,5 @@ def show(
     from distdt.runs import open_run
 
     lines = drawing_lines(open_run(run).tree(tree), format, depth=depth)
-    # Bytes, because SVG and DOT are UTF-8 whatever the locale is.
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    sys.stdout.writelines(f"{line}\n" for line in lines)
     sys.stdout.flush()

@@ -63,10 +63,6 @@ class Domain:
         return self.levels.n_codes
 
     @property
-    def categorical_columns(self) -> list[int]:
-        return np.flatnonzero(self.levels.counts < 0).tolist()
-
-    @property
     def labels(self) -> list[str]:
         return [str(text_of(label)) for label in self.classes]
 

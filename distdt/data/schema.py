@@ -51,6 +51,10 @@ class Schema:
     def __len__(self) -> int:
         return len(self.kinds)
 
+    @property
+    def categorical_columns(self) -> list[int]:
+        return np.flatnonzero(self.kinds == Kind.CATEGORICAL).tolist()
+
     def name(self, column: int) -> str:
         return self.names[column].as_py()
 

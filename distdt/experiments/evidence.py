@@ -110,7 +110,7 @@ def searched_tables(
     leaves, ones = leaves_of(tree, dataset), np.ones(len(dataset), int)
 
     parts = [[np.empty(0, np.int64)] * 5]
-    for column in dataset.domain.categorical_columns:
+    for column in dataset.schema.categorical_columns:
         if dataset.domain.n_codes[column] <= settings.sampler.max_values:
             cells = np.asarray(dataset.codes[column], int) * has_class.shape[1] + dataset.y
             at_leaves = csr_array((ones, (leaves, cells)), (len(tree), cells.max() + 1))

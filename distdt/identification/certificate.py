@@ -5,8 +5,8 @@ import numpy as np
 from distdt.compiled import frozen, kernel
 from distdt.identification.cells import Packed, Sparse
 from distdt.identification.packed import count_packed
-from distdt.identification.plan import Plan
-from distdt.identification.problem import Problem, is_uniform
+from distdt.identification.plan import Plan, is_uniform
+from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Effort, search
 from distdt.identification.search.bounds import balanced_table, least_questions
 

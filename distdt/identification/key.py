@@ -12,7 +12,7 @@ import pyarrow as pa
 from distdt.errors import InputError
 from distdt.identification.cells import Coded
 from distdt.identification.instance import Instance
-from distdt.identification.problem import is_uniform
+from distdt.identification.plan import is_uniform
 from distdt.locations import Location
 from distdt.tree import Ragged, Tree
 

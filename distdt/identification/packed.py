@@ -12,8 +12,7 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel, popcount, subroutine, trailing_zeros
 from distdt.identification.cells import Packed
-from distdt.identification.plan import LEAF, OPEN, Plan
-from distdt.identification.problem import is_uniform
+from distdt.identification.plan import LEAF, OPEN, Plan, is_uniform
 
 _MAX_WAITING = 34
 _FEW = 64  # items, as many as a word has bits

@@ -21,6 +21,10 @@ OPEN = -2  # in place of a test: a leaf for now, which a worker will replace by 
 OTHER = -1  # in place of an outcome: all that no sibling has
 
 
+def is_uniform(values: np.ndarray) -> bool:
+    return bool(values.min() == values.max())
+
+
 class Subproblem(NamedTuple):
     """What is known on reaching a node."""
 
@@ -75,8 +79,8 @@ class Plan:
         return values
 
     def leaf_weights(self, item_weights: np.ndarray) -> np.ndarray:
-        is_even = item_weights.min() == item_weights.max()
-        weights = (item_weights[0] if is_even else item_weights.take(self.items)) * self.shares
+        held = item_weights[0] if is_uniform(item_weights) else item_weights.take(self.items)
+        weights = held * self.shares
         if np.count_nonzero(self.is_leaf) == len(weights):
             return weights
         return np.add.reduceat(weights, self.first_item[:-1][self.is_leaf])

@@ -49,7 +49,3 @@ class Problem:
         else:
             prices = self.labelling.node_price + self.labelling.depth_price * plan.depth
         return plan.subtree_sums(np.where(plan.is_leaf, 0.0, prices))
-
-
-def is_uniform(values: np.ndarray) -> bool:
-    return bool(values.min() == values.max())

@@ -37,7 +37,7 @@ def column_tables() -> list[np.ndarray]:
     """`counts[value, class]` for each text column of the three data sets."""
     tables = []
     for dataset in map(dataset_of, TARGETS):
-        for column in dataset.domain.categorical_columns:
+        for column in dataset.schema.categorical_columns:
             shape = dataset.domain.n_codes[column], len(dataset.domain.classes)
             tables.append(np.zeros(shape, int))
             np.add.at(tables[-1], (dataset.codes[column], dataset.y), 1)

@@ -6,6 +6,14 @@ then becomes numbers, dates or categories (`inference`, `numbers`, `dates`, `cat
 
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.summary import ColumnSummary
-from distdt.data.reading.table import Reading, read_arrow, read_cells, read_table
+from distdt.data.reading.table import Reading, log_notes, read_arrow, read_cells, read_table
 
-__all__ = ["ColumnSummary", "ReadOptions", "Reading", "read_arrow", "read_cells", "read_table"]
+__all__ = [
+    "ColumnSummary",
+    "ReadOptions",
+    "Reading",
+    "log_notes",
+    "read_arrow",
+    "read_cells",
+    "read_table",
+]

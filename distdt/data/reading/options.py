@@ -36,8 +36,8 @@ class ReadOptions:
 
     def refuse_for_run(self) -> None:
         """A run's cells are already read. Options that a side file takes may pass."""
-        for name, value in vars(self).items():
-            if value not in (None, ()) and name not in ("encoding", "decimal"):
+        for name, allowed in vars(self.for_side_file()).items():
+            if getattr(self, name) != allowed:
                 raise InputError(f"--{name.replace('_', '-')} is for a file, and this is a run.")
 
     def following(self, training: Mapping[str, Any]) -> Self:

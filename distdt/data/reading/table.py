@@ -47,6 +47,12 @@ class Reading:
     kept: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # cells as the file has them
 
 
+def log_notes(location: Location, notes: list[str]) -> None:
+    """Skipped rows, and the choice of a sheet, decide which rows the results belong to."""
+    if notes:
+        getLogger(__name__).info("%s: %s", shown(location), " ".join(notes))
+
+
 def read_cells(
     location: Location,
     options: ReadOptions = _DEFAULTS,
@@ -59,8 +65,7 @@ def read_cells(
     Only a column named `numeric` is converted. `target` only helps to find the header.
     """
     cells = read_file(location, options, frozenset([folded(target)] if target else []))
-    if cells.notes:
-        getLogger(__name__).info("%s: %s", shown(location), " ".join(cells.notes))
+    log_notes(location, cells.notes)
     table = cells.table
     _refuse_no_rows(table, location)
     table = table.drop_columns(Names(table.column_names).require_all(options.drop, "--drop"))

@@ -81,7 +81,7 @@ class _Cell(Cell):
         sampler, domain = self.settings.sampler, source.domain
         if sampler is None:
             return 0
-        widths = domain.n_codes[domain.categorical_columns]
+        widths = domain.n_codes[domain.schema.categorical_columns]
         return sampler.memory(min(int(max([2, *widths])), sampler.max_values))
 
     def run(self, source: Dataset, reference: Tree | None) -> tuple[Tree, Row]:

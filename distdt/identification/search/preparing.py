@@ -5,7 +5,8 @@ import numpy as np
 from distdt.compiled import frozen
 from distdt.errors import InputError
 from distdt.identification.cells import UNKNOWN
-from distdt.identification.problem import Problem, is_uniform
+from distdt.identification.plan import is_uniform
+from distdt.identification.problem import Problem
 from distdt.identification.search.bounds import balanced_table
 from distdt.identification.search.layout import Rules, Space
 from distdt.tree import Ragged
