@@ -68,9 +68,9 @@ def _descend(
     (columns, offsets, matrix, order, space), (ids, depths, counts) = arrays, start
     (_, bounds, y, weights, _, _), (_, n_classes, n_cells) = lists, histograms.shape
     n_records = n_children = n_codes = 0
-    while 0 < len(ids) <= min(batch_size, len(log.records) - n_records) and n_codes + len(y) <= len(
-        log.codes
-    ):
+    while 0 < len(ids) <= batch_size:
+        if n_records + len(ids) > len(log.records) or n_codes + len(y) > len(log.codes):
+            break
         records, children = log.records[n_records : n_records + len(ids)], log.counts[n_children:]
         splits = Splits(records, children, log.n_codes[n_children:], log.codes[n_codes:])
         born, listed = fill_splits(
@@ -88,9 +88,7 @@ def _descend(
         fill_derived(table[3:], parents, counted, histograms)
         for split in records:
             split["first_child"] -= first_child
-        n_records, n_children, n_codes = (
-            n_records + len(records),
-            n_children + born,
-            n_codes + listed,
-        )
+        n_records += len(records)
+        n_children += born
+        n_codes += listed
     return (n_records, n_children, n_codes), (ids, depths, counts), histograms

@@ -41,6 +41,6 @@ def _shuffled_by_class(dataset: Dataset, seed: int) -> np.ndarray:
     for codes in chain([dataset.y], columns, [dataset.weights] if len(dataset.weights) else []):
         hashes *= _MIXER
         hashes ^= hashes >> np.uint64(29)
-        hashes += np.asarray(codes, np.uint64)
+        hashes += codes.astype(np.uint64)
     hashes *= _MIXER
     return np.lexsort((hashes, dataset.y))

@@ -94,13 +94,15 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, domain: Domain, most_codes: float, sparse: SparseCodes | None = None) -> "Layout":
-        """Of the columns that are not to be `sparse`, those of over `most_codes` are listed."""
+        """Columns in `sparse`, and those with more than `most_codes` codes, are listed."""
         n_codes, n_levels = frozen(domain.n_codes), frozen(domain.levels.counts)
         columns, offsets = np.zeros(len(n_codes), COLUMN), np.zeros(len(n_codes) + 1, np.uint32)
         columns["zero_code"] = sparse.zero_codes if sparse else -1
-        n_counted, *widest = _place_columns(n_codes, n_levels, float(most_codes), columns, offsets)
+        n_counted, most_counted, most_tabulated = _place_columns(
+            n_codes, n_levels, float(most_codes), columns, offsets
+        )
         most_stored = int(np.bincount(sparse.columns).max(initial=0)) if sparse else 0
-        return cls(columns, offsets[: n_counted + 1], widest[0], widest[1], most_stored)
+        return cls(columns, offsets[: n_counted + 1], most_counted, most_tabulated, most_stored)
 
     @property
     def n_cells(self) -> int:
@@ -159,17 +161,11 @@ def fill_matrix(codes: Sequence[np.ndarray], matrix: np.ndarray, threads: Engine
     """Write columns of codes into the rows of `matrix`, a piece that fits the cache at a time."""
     span = max(4096, 2**19 // max(len(codes), 1))
 
-    def fill(starts: range) -> None:
-        for start in starts:
-            piece = np.array([column[start : start + span] for column in codes], matrix.dtype)
-            _transpose(piece, matrix[start : start + span])
+    def fill(start: int) -> None:
+        piece = np.array([column[start : start + span] for column in codes], matrix.dtype)
+        _transpose(piece, matrix[start : start + span])
 
-    starts = range(0, len(matrix) if codes else 0, span)
-    if len(starts) < 2 * threads.workers:
-        fill(starts)
-    else:
-        share = -(-len(starts) // threads.workers)
-        list(threads.map(fill, (starts[n : n + share] for n in range(0, len(starts), share))))
+    list(threads.map(fill, range(0, len(matrix) if codes else 0, span)))
 
 
 @kernel(allocates=False)

@@ -40,9 +40,7 @@ def _are_text(values: Iterable[Any]) -> bool:
 def in_order(values: Collection[Any]) -> list[Any]:
     """One of each category: numbers by value, then text by code point, then None for missing."""
     if _are_text(values):
-        texts = dict.fromkeys(
-            values, True
-        )  # unlike a set, this keeps an order that is already right
+        texts = dict.fromkeys(values, True)  # unlike a set, it keeps an order that is already right
         has_missing = texts.pop(None, False)
         return sorted(texts) + [None] * has_missing
     if set(map(type, values)) == {int}:

@@ -42,7 +42,8 @@ def thin_columns(matrix: Any, max_bins: int | None) -> np.ndarray:
     infinite = np.flatnonzero(np.isinf(matrix.data))  # to be refused, as in any other column
     is_thin[matrix.indptr.searchsorted(infinite, "right") - 1] = False
     if max_bins is not None:
-        is_thin &= encode_sparse(matrix, is_thin)[0].counts <= max_bins
+        may_need_bins = is_thin & (n_stored >= max_bins)
+        is_thin &= encode_sparse(matrix, may_need_bins)[0].counts <= max_bins
     return is_thin
 
 

@@ -135,8 +135,7 @@ class _Merger:
         self._piece_rows: list[int] = []
         self._classes: Counter[Any] = Counter()
         self._left_out: dict[str, str] = {}
-        self._ever_empty: set[str] = set()
-        self._markers: dict[str, set[Any]] = defaultdict(set)
+        self._blanks: dict[str, set[Any]] = defaultdict(set)  # None, or markers, that fill a piece
         self._notations: dict[str, tuple[str, Piece]] = {}  # and the first piece that has it
         self._n_without_target = 0
         self.kinds: dict[str, Kind] = {}
@@ -166,11 +165,11 @@ class _Merger:
         self._classes += digest.classes
         for name, reason in digest.left_out.items():
             if reason == EMPTY:
-                self._ever_empty.add(name)
+                self._blanks[name].add(None)
             else:
                 self._left_out[name] = reason
         for name, markers in digest.markers.items():
-            self._markers[name].update(markers)
+            self._blanks[name].update(markers)
         for name, values in digest.values.items():
             kind = digest.kinds[name]
             if self.kinds.setdefault(name, kind) != kind:
@@ -205,7 +204,8 @@ class _Merger:
             raise InputError("The data set has no rows with a target.")
         if self.mixed:
             raise InputError(f"Column {min(self.mixed)!r} has different types in different files.")
-        self.kinds = dict.fromkeys(self._markers, Kind.CATEGORICAL) | self.kinds
+        marked = [name for name, blanks in self._blanks.items() if blanks != {None}]
+        self.kinds = dict.fromkeys(marked, Kind.CATEGORICAL) | self.kinds
         names = [name for name in first.names if name in self.kinds]
         notations = {name: found for name, (found, _) in self._notations.items() if found}
         check_shape(sum(self._piece_rows), len(names))
@@ -226,8 +226,7 @@ class _Merger:
         )
 
     def _meaning(self, name: str) -> Levels | list[str | None]:
-        values = self.values.get(name, [])
-        blanks = [*self._markers.get(name, ()), *[None] * (name in self._ever_empty)]
+        values, blanks = self.values.get(name, []), self._blanks.get(name, ())
         if isinstance(values, Sketch):
             sketch = values._replace(has_missing=values.has_missing or bool(blanks))
             return sketch.levels(self._max_bins or MAX_BINS)

@@ -112,7 +112,7 @@ def searched_tables(
     parts = [[np.empty(0, np.int64)] * 5]
     for column in dataset.schema.categorical_columns:
         if dataset.domain.n_codes[column] <= settings.sampler.max_values:
-            cells = np.asarray(dataset.codes[column], int) * has_class.shape[1] + dataset.y
+            cells = dataset.codes[column].astype(int) * has_class.shape[1] + dataset.y
             at_leaves = csr_array((ones, (leaves, cells)), (len(tree), cells.max() + 1))
             nodes, *table = _compact(holds @ at_leaves, has_class)
             parts.append([nodes, np.full(len(nodes), column), *table])
