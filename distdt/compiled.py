@@ -10,6 +10,8 @@ job unpacks the package to a new path, so ours is keyed by source text instead.
 import functools
 import hashlib
 import logging
+import pickle
+import secrets
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,10 +24,14 @@ import platformdirs
 from llvmlite import ir
 from numba.core import caching, cgutils
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 from numba.extending import intrinsic
+
+from distdt import interrupts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CHECKSUM_BYTES = 32
 
 # Widens an integer in compiled code, where it is the same type as `int`; this tells mypy so.
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -114,6 +120,29 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
     return numba.void(array, numba.int64), generate
 
 
+@intrinsic
+def poll_interrupt(_: Any) -> Any:
+    """`interrupts.check_interrupt` for compiled code. It takes the GIL, so call it seldom."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        python = context.get_python_api(builder)
+        gil = python.gil_ensure()
+        module = python.import_module(
+            context.insert_const_string(builder.module, interrupts.__name__)
+        )
+        result = cgutils.alloca_once_value(builder, module)
+        with builder.if_then(cgutils.is_not_null(builder, module)):
+            builder.store(python.call_method(module, "check_interrupt"), result)
+            python.decref(module)
+        has_raised = cgutils.is_null(builder, builder.load(result))
+        python.decref(builder.load(result))
+        python.gil_release(gil)
+        with builder.if_then(has_raised, likely=False):
+            context.call_conv.return_exc(builder)
+
+    return numba.void(), generate
+
+
 def _jit(function: Any, **options: Any) -> Any:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
@@ -164,8 +193,39 @@ class _ContentCacheImpl(caching.CompileResultCacheImpl):
     _locator_classes = (_ContentLocator,)
 
 
+class _CheckedFiles:
+    """A file for each signature, under a checksum: damaged machine code would crash the process."""
+
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
+
+    def load(self, key: Any) -> Any:
+        content = self._path(key).read_bytes()
+        checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        return pickle.loads(pickled) if checksum == hashlib.sha256(pickled).digest() else None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        pickled, path = dumps(compiled), self._path(key)
+        draft = path.with_suffix(f".{secrets.token_hex(8)}")
+        try:
+            draft.write_bytes(hashlib.sha256(pickled).digest() + pickled)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _path(self, key: Any) -> Path:
+        # A type's `name` says all of it, where its repr may leave out a field.
+        signature, *machine_and_code = key
+        text = repr([[kind.name for kind in signature], machine_and_code])
+        return Path(f"{self._stem}.{hashlib.sha256(text.encode()).hexdigest()[:24]}.kernel")
+
+
 class _ContentCache(caching.FunctionCache):
     _impl_class = _ContentCacheImpl
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(Path(self.cache_path, self._impl.filename_base))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first import its whole compiler, which takes 0.4 s and is not needed to load.
@@ -178,14 +238,8 @@ class _ContentCache(caching.FunctionCache):
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        from filelock import FileLock
-
-        # Unlocked, two workers could file different signatures under one name. With nowhere to
-        # write, the kernel still runs.
-        with suppress(OSError):
-            self._impl.locator.ensure_cache_path()
-            with FileLock(Path(self.cache_path) / "lock"):
-                super().save_overload(signature, compiled)
+        with suppress(OSError):  # with nowhere to write, the kernel still runs
+            super().save_overload(signature, compiled)
 
 
 @functools.cache

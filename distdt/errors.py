@@ -1,8 +1,10 @@
 """Failures that a user can act on. The command line prints them without a traceback."""
 
-from collections.abc import Sequence
+import errno
 
-_NAMES_LISTED = 12
+_MACHINE_FAULTS = frozenset(
+    [errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE]
+)
 
 
 class InputError(ValueError):
@@ -13,8 +15,13 @@ class ClusterError(RuntimeError):
     """The workers cannot be reached, or cannot finish the work."""
 
 
-def listed(names: Sequence[str]) -> str:
-    """Names for a message: quoted, and only the first few."""
-    rest = len(names) - _NAMES_LISTED
-    shown = ", ".join(repr(name) for name in names[:_NAMES_LISTED])
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
+class MachineError(OSError):
+    """This machine cannot finish the work, as when its disk is full."""
+
+
+def is_machine_fault(error: BaseException) -> bool:
+    """Whether the machine failed, as with a full disk, so that the input is not to blame."""
+    return (
+        isinstance(error, MemoryError | MachineError)
+        or getattr(error, "errno", None) in _MACHINE_FAULTS
+    )

@@ -21,7 +21,8 @@ from distdt.classification.prediction import class_counts, unproven_message, uns
 from distdt.classification.selection import select_tree
 from distdt.classification.storing import class_details, metrics_row
 from distdt.data.columns import as_array, columns_of
-from distdt.data.encoding import Categorical, Dataset, encode_columns, weighted
+from distdt.data.encoding import Categorical, Dataset, encode_columns
+from distdt.data.weights import weighted
 from distdt.engine import Engine, open_engine
 from distdt.errors import InputError
 from distdt.locations import Location
@@ -159,10 +160,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The weighted class shares of each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
-        counts, weights = class_counts(self.tree_), self.tree_.weight[:, None]
-        if len(leaves) < len(counts):
-            return counts[leaves] / weights[leaves]
-        return (counts / weights).take(leaves, axis=0)
+        return class_counts(self.tree_).shares_of(leaves)
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """A (rows, nodes) matrix with a 1 at each node that the row passes."""
@@ -287,7 +285,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         return [float(self.class_weight.get(label, 1)) for label in self.classes_]
 
     def _weighted(self, dataset: Dataset, classes: np.ndarray, sample_weight: Any) -> Dataset:
-        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        weights = (
+            None
+            if sample_weight is None
+            else np.ma.filled(np.asanyarray(sample_weight, np.float64), np.nan)
+        )
         if weights is not None and weights.shape != dataset.y.shape:
             raise InputError(f"sample_weight has shape {weights.shape}, not {dataset.y.shape}.")
         if self.class_weight is not None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
+from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from distdt.errors import InputError
+from distdt.errors import InputError, is_machine_fault
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
@@ -17,7 +19,14 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_CREDENTIALS = re.compile(r"(?<=://)[^/@:]*:[^@]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/@:\s]*:(?!\d{1,5}/)[^@\s]*@")  # a port is none
+_QUERY = re.compile(r"(://[^\s?]*)\?([^\s'\"]*)")
+# Any other part of a query may be a token, as in Azure's ?sig=.
+_PUBLIC_SETTINGS = (
+    "region", "scheme", "endpoint_override", "allow_bucket_creation", "allow_bucket_deletion",
+    "location", "project_id", "user", "replication", "blob_storage_authority",
+    "dfs_storage_authority", "credential_kind", "enable_tls",
+)  # fmt: skip
 
 
 def is_uri(location: Location) -> bool:
@@ -41,9 +50,33 @@ def resolve(location: Location) -> tuple[FileSystem, str]:
     return filesystem, path.rstrip("/")
 
 
+def beside(location: Location, path: str, other: str) -> str:
+    """The location of another path in the file system where `location` resolves to `path`."""
+    if not is_uri(location):
+        return other
+    # Stores differ in whether the authority is part of the path, so only the end is replaced.
+    address, mark, query = os.fspath(location).partition("?")
+    common = posixpath.commonpath([path, other])
+    n_dropped = len(PurePosixPath(path).relative_to(common).parts)
+    root = address.rstrip("/").rsplit("/", n_dropped)[0]
+    return f"{root}{quote(other[len(common.rstrip('/')) :])}{mark}{query}"
+
+
+def copy_file(source: FileSystem, source_path: str, target: FileSystem, target_path: str) -> None:
+    """Of any size. It runs outside Python, so Ctrl-C cannot leave half an object behind."""
+    from pyarrow.fs import copy_files
+
+    copy_files(source_path, target_path, source_filesystem=source, destination_filesystem=target)
+
+
 def shown(location: Location) -> str:
-    """A location as it may be printed or stored: without a key and secret written into it."""
-    return _CREDENTIALS.sub("", os.fspath(location))
+    """A location, or a message with locations in it, without their keys and tokens."""
+
+    def public(uri: re.Match[str]) -> str:
+        kept = [part for part in uri[2].split("&") if part.partition("=")[0] in _PUBLIC_SETTINGS]
+        return f"{uri[1]}?{'&'.join(kept)}" if kept else uri[1]
+
+    return _QUERY.sub(public, _CREDENTIALS.sub("", os.fspath(location)))
 
 
 def stem(location: Location) -> str:
@@ -79,7 +112,9 @@ def named_in_errors(location: Location) -> Iterator[None]:
     try:
         yield
     except (InputError, OSError, pa.ArrowException) as error:
-        raise InputError(f"In {shown(location)}: {error}") from None
+        if is_machine_fault(error):
+            raise
+        raise InputError(f"In {shown(location)}: {shown(str(error))}") from None
 
 
 def check_lasting(location: Location) -> None:

@@ -8,6 +8,7 @@ from distdt.cli.main import main
 pytest_plugins = ["tests.ray_fixtures"]
 
 ROOT = Path(__file__).resolve().parent.parent
+CASES = ROOT / "tests" / "cases"
 SHARED = ROOT.parent / "shared" / "data"
 
 

@@ -16,9 +16,14 @@ def total(x):
 print(total(1))
 """
 CALLEE = "from distdt.compiled import subroutine\n@subroutine\ndef offset():\n    return {}\n"
+DAMAGES = {
+    "zeroed": lambda data: data[:500] + bytes(200) + data[700:],
+    "cut": lambda data: data[: len(data) // 2],
+    "empty": lambda data: b"",
+}
 
 
-def test_the_cache_follows_content_and_not_paths(tmp_path):
+def test_the_cache_follows_content_and_survives_damage(tmp_path):
     def run(folder, offset, cache="cache"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "caller.py").write_text(CALLER)
@@ -35,5 +40,10 @@ def test_the_cache_follows_content_and_not_paths(tmp_path):
     assert run("first", 10) == (11, True)
     assert run("moved", 10) == (11, False)
     assert run("edited", 20) == (21, True)
+    for name, damage in DAMAGES.items():
+        for file in (tmp_path / "cache").rglob("*.kernel"):
+            file.write_bytes(damage(file.read_bytes()))
+        assert run(name, 10) == (11, True)
+    assert run("mended", 10) == (11, False)
     (tmp_path / "file").touch()
     assert run("nowhere to write", 10, "file/cache") == (11, True)

@@ -6,39 +6,43 @@ import pyarrow as pa
 from distdt.classification.splits import Splits
 from distdt.compiled import frozen, kernel
 from distdt.data.encoding import Domain
-from distdt.tree import Ragged, Tree
+from distdt.tree import ClassCounts, Ragged, Tree
 
 
 def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
     """Nodes are renumbered breadth first, so nothing survives of the order of the log."""
-    counts = np.concatenate((root_counts, splits.counts))
-    n_nodes, n_classes = len(counts), len(domain.classes)
-    class_counts = np.empty((n_nodes, n_classes), np.int32)
-    tree = Tree(
+    n_nodes, n_classes = 1 + splits.n_children, len(domain.classes)
+    n_entries = root_counts.shape[1] + len(splits.counts)
+    starts, entries = np.zeros(n_nodes + 1, np.int64), np.empty((2, n_entries), np.int32)
+    n_rows, label = np.empty(n_nodes, np.int64), np.zeros(n_nodes, np.int32)
+    order, gaps = np.empty(n_nodes, np.int64), np.zeros((2, n_nodes), np.int64)
+    feature, n_children = np.empty(n_nodes, np.int32), np.zeros(n_nodes, np.int32)
+    takes_missing, proven = np.zeros(n_nodes, bool), np.empty(n_nodes, bool)
+    score, threshold = np.empty(n_nodes), np.empty(n_nodes)
+    categories = Ragged(np.zeros(n_nodes + 1, np.int64), np.empty_like(splits.codes))
+
+    _fill_decisions(splits.records, order, gaps, feature, n_children, takes_missing, score, proven)
+    _fill_categories(order, splits.n_codes, splits.codes, categories.starts, categories.values)
+    logged = root_counts[0], splits.n_present, splits.classes, splits.counts
+    _fill_counts(order, *logged, n_classes, starts, entries, n_rows, label)
+    _, n_levels, firsts, lows, highs = map(frozen, domain.levels)
+    _fill_thresholds(feature, gaps, n_levels, firsts, lows, highs, threshold)
+    classes, counts = entries[:, : starts[-1]]
+    return Tree(
         schema=domain.schema,
         labels=pa.array(domain.labels, pa.string()),
-        feature=np.empty(n_nodes, np.int32),
-        n_children=np.zeros(n_nodes, np.int32),
-        threshold=np.empty(n_nodes),
-        takes_missing=np.zeros(n_nodes, bool),
-        categories=Ragged(np.zeros(n_nodes + 1, np.int64), np.empty_like(splits.codes)),
-        n_rows=np.empty(n_nodes, np.int64),
-        label=np.zeros(n_nodes, np.int32),
-        score=np.empty(n_nodes),
-        proven=np.empty(n_nodes, bool),
-        class_counts=class_counts,
+        feature=feature,
+        n_children=n_children,
+        threshold=threshold,
+        takes_missing=takes_missing,
+        categories=categories,
+        n_rows=n_rows,
+        label=label,
+        score=score,
+        proven=proven,
+        counts=ClassCounts(n_classes, Ragged(starts, classes), counts),
         weight_unit=domain.weight_unit,
     )
-    order, gaps = np.empty(n_nodes, np.int64), np.zeros((2, n_nodes), np.int64)
-    decisions = tree.feature, tree.n_children, tree.takes_missing, tree.score, tree.proven
-    _fill_decisions(splits.records, order, gaps, *decisions)
-    _fill_categories(
-        order, splits.n_codes, splits.codes, tree.categories.starts, tree.categories.values
-    )
-    _fill_counts(order, counts, class_counts, tree.n_rows, tree.label)
-    _, n_levels, firsts, lows, highs = map(frozen, domain.levels)
-    _fill_thresholds(tree.feature, gaps, n_levels, firsts, lows, highs, tree.threshold)
-    return tree
 
 
 @kernel
@@ -92,23 +96,38 @@ def _fill_categories(
         starts[node + 1] = n_written
 
 
-@kernel(allocates=False)
+@kernel
 def _fill_counts(
     order: np.ndarray,
+    root_counts: np.ndarray,
+    n_present: np.ndarray,
+    classes: np.ndarray,
     counts: np.ndarray,
-    class_counts: np.ndarray,
+    n_classes: int,
+    starts: np.ndarray,
+    entries: np.ndarray,
     n_rows: np.ndarray,
     label: np.ndarray,
 ) -> None:
-    n_classes = class_counts.shape[1]
+    """Writes the last four. `entries` gets a row of classes, and a row of their counts."""
+    logged_starts = np.zeros(len(order) + 1, np.int64)
+    for node in range(1, len(order)):
+        logged_starts[node + 1] = logged_starts[node] + n_present[node - 1]
+    n_written = 0
     for node in range(len(order)):
-        logged, weight = counts[order[node]], 0
-        for c in range(n_classes):
-            class_counts[node, c] = logged[c]
-            weight += logged[c]
-            if logged[c] > logged[label[node]]:
-                label[node] = c
-        n_rows[node] = logged[n_classes] if len(logged) > n_classes else weight
+        first, stop = logged_starts[order[node]], logged_starts[order[node] + 1]
+        n_rows[node] = heaviest = 0
+        for place in range(first, stop if node else len(root_counts)):
+            c, count = (
+                (classes[place], counts[place]) if node else (np.int32(place), root_counts[place])
+            )
+            n_rows[node] = count if c == n_classes else n_rows[node] + count
+            if count and c < n_classes:
+                entries[0, n_written], entries[1, n_written] = c, count
+                n_written += 1
+                if count > heaviest:
+                    label[node], heaviest = c, count
+        starts[node + 1] = n_written
 
 
 @kernel(allocates=False)

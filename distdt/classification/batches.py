@@ -1,11 +1,11 @@
 """Open nodes, which still need a search, and their histograms."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from distdt.classification.contest import Rules
-from distdt.classification.splits import Splits
 from distdt.compiled import kernel, subroutine
 
 
@@ -16,6 +16,10 @@ class Nodes(NamedTuple):
 
     def take(self, which: np.ndarray | slice) -> "Nodes":
         return Nodes(self.ids[which], self.depths[which], self.counts[which])
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Nodes]") -> "Nodes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def sizes(self, rules: Rules) -> np.ndarray:
         """The number of rows in each."""
@@ -48,14 +52,16 @@ def n_rows_of(rules: Rules, counts: np.ndarray) -> int:
     return n_rows
 
 
-def open_children(rules: Rules, splits: Splits) -> tuple[Nodes, np.ndarray, np.ndarray]:
+def open_children(
+    rules: Rules, records: np.ndarray, child_counts: np.ndarray
+) -> tuple[Nodes, np.ndarray, np.ndarray]:
     """The open children, the nodes to count for their histograms, and recipes for `derive`.
 
     The largest child is never counted: its histogram is its parent's less its siblings'.
     """
-    table = np.empty((6, len(splits.counts)), np.int64)
-    counts = np.empty_like(splits.counts)
-    n_open, n_wanted = plan_children(rules, splits.records, splits.counts, table, counts)
+    table = np.empty((6, len(child_counts)), np.int64)
+    counts = np.empty_like(child_counts)
+    n_open, n_wanted = plan_children(rules, records, child_counts, table, counts)
     nodes = Nodes(table[0, :n_open], table[1, :n_open], counts[:n_open])
     return nodes, table[2, :n_wanted], table[3:]
 

@@ -3,12 +3,18 @@
 import numpy as np
 
 from distdt.classification.batches import Nodes, is_open
-from distdt.classification.contest import Contest, is_too_small, is_unbeatable, open_contest
+from distdt.classification.contest import Contest, is_too_small, is_unbeatable, open_contest, spend
 from distdt.classification.criteria import TWOING, score_of
-from distdt.classification.groupings import alternate, enumerate_groupings
+from distdt.classification.groupings import alternate, enumerate_groupings, grouping_work
 from distdt.classification.layout import Lists, code_of
-from distdt.classification.splits import Splits, room_for
-from distdt.classification.subsets import enumerate_subsets, polish, propose_sample, search_subsets
+from distdt.classification.splits import SplitBuffer, Splits
+from distdt.classification.subsets import (
+    enumerate_subsets,
+    polish,
+    propose_sample,
+    search_subsets,
+    subset_work,
+)
 from distdt.classification.tabulating import (
     bound_of,
     count_list,
@@ -22,6 +28,7 @@ from distdt.compiled import int64, kernel, subroutine
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
 NO_SAMPLES = np.empty((0, 0), np.int64)
 
+_WORK_A_ROW, _MOST_ROW_WORK = 2**12, 2**30
 _FEW_VALUES = 5  # whose subsets are quicker to score than to bound
 
 
@@ -32,8 +39,8 @@ def choose(
     nodes: Nodes,
     histograms: np.ndarray,
     samples: np.ndarray = NO_SAMPLES,
-) -> Splits:
-    """One record for each node, with children numbered from 0.
+) -> tuple[Splits, np.ndarray]:
+    """One record for each node, with children numbered from 0; and those children's counts.
 
     `samples[node, column]` is the z that a sampled solver found, 0 for none, or UNSAMPLED.
     """
@@ -42,9 +49,9 @@ def choose(
     if widest > 64:
         n_codes = int(np.minimum(nodes.sizes(contest.rules), widest).sum())
     n_children = max(2 * n_nodes, n_codes) if contest.rules.multiway else 2 * n_nodes
-    splits = room_for(n_nodes, n_children, nodes.counts.shape[1], n_codes)
-    written = fill_splits(contest, columns, lists, nodes, histograms, samples, splits)
-    return splits.head(n_nodes, *written)
+    buffer = SplitBuffer.sized(n_nodes, n_children, nodes.counts.shape[1], n_codes)
+    n_children, n_codes = fill_splits(contest, columns, lists, nodes, histograms, samples, buffer)
+    return buffer.written(n_nodes, n_children, n_codes), buffer.counts[:n_children]
 
 
 @kernel(allocates=False)
@@ -55,7 +62,7 @@ def fill_splits(
     nodes: Nodes,
     histograms: np.ndarray,
     samples: np.ndarray,
-    splits: Splits,
+    splits: SplitBuffer,
 ) -> tuple[int, int]:
     """Writes `splits`, and returns how many children and codes it wrote."""
     state, rules = contest.state[0], contest.rules
@@ -106,7 +113,7 @@ def _rank_columns(
     fill_bounds(contest, histogram, histogram.shape[1])
     schedule, ceilings = contest.schedule, contest.ceilings
     n_scheduled = favourite = 0
-    is_always_exact = _can_group(contest) and not is_too_small(contest.rules, 1, 1)
+    most_values = contest.state[0]["sure"] = _most_values_always_exact(contest)
     highest, has_wide, cursor, stop = -1.0, False, 0, 0
     if len(lists.sparse_bounds):
         cursor, stop = lists.sparse_bounds[node]
@@ -122,7 +129,7 @@ def _rank_columns(
         ceilings[feature] = np.inf
         if not column["is_listed"]:
             ceilings[feature] = bound_of(contest, column["offset"], column["n_codes"])
-        if is_always_exact or column["is_real"] or column["n_codes"] <= contest.rules.subset_limit:
+        if column["is_real"] or column["n_codes"] <= most_values:
             if highest < ceilings[feature] < np.inf:
                 highest, favourite = ceilings[feature], n_scheduled
             schedule[n_scheduled] = feature
@@ -132,7 +139,7 @@ def _rank_columns(
     schedule[0], schedule[favourite] = schedule[favourite], schedule[0]
     for feature in range(len(columns) if has_wide else 0):
         column = columns[feature]
-        if not column["is_real"] and column["n_codes"] > contest.rules.subset_limit:
+        if not column["is_real"] and column["n_codes"] > most_values:
             schedule[n_scheduled] = feature
             n_scheduled += 1
     return n_scheduled
@@ -148,7 +155,8 @@ def _search_column(
     node: int,
     z: int,
 ) -> None:
-    n_cells = int64(column["n_codes"])
+    n_cells, m = int64(column["n_codes"]), contest.state[0]["m"]
+    spend(contest, (contest.node[m + 1] if column["is_listed"] else n_cells) * m)
     if column["is_listed"]:
         if column["is_real"]:
             scan_list(contest, feature, column, lists, node)
@@ -163,7 +171,7 @@ def _search_column(
         scan_table(contest, feature, n_values, column["missing_code"])
     elif n_values > 1 and not _has_small_branch(contest, n_values):
         if z == UNSAMPLED:
-            _search_partitions(contest, feature, n_values)
+            _search_partitions(contest, feature, n_values, n_values <= contest.state[0]["sure"])
         elif z > 0:
             propose_sample(contest, feature, n_values, z)
 
@@ -184,27 +192,44 @@ def _can_group(contest: Contest) -> bool:
 
 
 @subroutine(inline=True)
-def _search_partitions(contest: Contest, feature: int, n_values: int) -> None:
+def _allowance(contest: Contest) -> int:
+    """It grows with the node's rows, so that a whole tree's work grows as its counting does."""
+    n_rows = contest.node[contest.state[0]["m"] + 1]
+    return contest.rules.work_limit + min(_WORK_A_ROW * n_rows, _MOST_ROW_WORK)
+
+
+@subroutine(inline=True)
+def _most_values_always_exact(contest: Contest) -> int:
+    """A column of no more values is searched to the end here, whatever the merit to beat."""
+    rules, m, allowance = contest.rules, contest.state[0]["m"], _allowance(contest)
+    most = rules.subset_limit
+    while most > _FEW_VALUES and subset_work(most, m) > allowance:
+        most -= 1
+    if _can_group(contest) and not is_too_small(rules, 1, 1) and m + 3 <= most:
+        return max(most, allowance // grouping_work(1, m))
+    return most
+
+
+@subroutine(inline=True)
+def _search_partitions(contest: Contest, feature: int, n_values: int, is_sure: bool) -> None:
     """The `exact` solver: the cheaper of two enumerations, or a heuristic that leaves doubt."""
     state, rules, m = contest.state[0], contest.rules, contest.state[0]["m"]
-    can_enumerate = n_values <= rules.subset_limit
+    can_enumerate, ceiling = n_values <= rules.subset_limit, contest.ceilings[feature]
+    state["allowance"] = 2**62 if is_sure else _allowance(contest)
+    has_grouped = False
     # A grouping costs as much as several subsets.
     if _can_group(contest) and (m + 3 < n_values or not can_enumerate):
         state["barred"] = 0.0
-        enumerate_groupings(contest, feature, n_values)
-        # If the best prefix makes too small a leaf, the best legal split need not be a prefix.
-        ceiling = state["barred"]
-        if ceiling < state["floor"]:
-            return
-    else:
-        ceiling = contest.ceilings[feature]
-        if not can_enumerate:
-            alternate(contest, feature, n_values)
+        if m << (m - 1) <= state["allowance"] and enumerate_groupings(contest, feature, n_values):
+            # If the best prefix makes too small a leaf, the best legal split need not be a prefix.
+            ceiling, has_grouped = state["barred"], True
+            if ceiling < state["floor"]:
+                return
     if n_values <= min(_FEW_VALUES, rules.subset_limit):
         enumerate_subsets(contest, feature, n_values)
-    elif can_enumerate:
-        search_subsets(contest, feature, n_values)
-    else:
+    elif not (can_enumerate and search_subsets(contest, feature, n_values)):
+        if not has_grouped:
+            alternate(contest, feature, n_values)
         polish(contest, feature, n_values)
         state["doubt"] = max(state["doubt"], ceiling)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from distdt.classification.criteria import ENTROPY, NEAR, compare, merit_of, term_of, x_log_x_table
 from distdt.classification.layout import Layout
-from distdt.compiled import subroutine
+from distdt.compiled import poll_interrupt, subroutine
 
 LOSES, TIES, WINS = -1, 0, 1
 
@@ -20,6 +20,7 @@ BUCKETS = 32
 
 MOST_ENUMERATED = 40  # the greatest `subset_limit`
 
+_WORK_BETWEEN_POLLS = 2**25
 _ROUNDING = 1e-9  # far above the relative error of a sum of terms
 
 
@@ -35,6 +36,7 @@ class Rules(NamedTuple):
     weighted: bool  # counts then have one more class, which counts rows
     subset_limit: int  # most values whose subsets are enumerated
     grouping_limit: int  # most classes whose groupings are enumerated
+    work_limit: int  # for the exact search of one column at one node, beside its rows' share
 
 
 STATE = np.dtype(
@@ -49,6 +51,9 @@ STATE = np.dtype(
         ("missing_child", np.int64),  # -1 if the node has no missing value there
         ("barred", np.float64),  # best merit in this column that broke the minimum leaf size
         ("doubt", np.float64),  # what a column that was not searched exactly might reach
+        ("work", np.int64),  # in steps of about a nanosecond, since Ctrl-C was last let through
+        ("sure", np.int64),  # a column of at most so many values needs no allowance
+        ("allowance", np.int64),  # the work that is left for the exact search of this column
     ]
 )
 
@@ -94,7 +99,7 @@ def new_contest(rules: Rules, layout: Layout, n_classes: int) -> Contest:
     n_grouped = min(n_classes, rules.grouping_limit)
     return Contest(
         rules,
-        state=np.empty(1, STATE),
+        state=np.zeros(1, STATE),
         bounds=np.empty((2, max(n_cells, widest))),
         ceilings=np.empty(len(columns)),
         schedule=np.empty(len(columns), np.int64),
@@ -141,6 +146,18 @@ def open_contest(contest: Contest, counts: np.ndarray) -> None:
     state["base"] = 0.0
     if contest.rules.criterion == ENTROPY:
         state["base"] = _ROUNDING * total - term(contest, contest.node, 0, contest.node)
+
+
+@subroutine(inline=True)
+def spend(contest: Contest, work: int) -> bool:
+    """Count work, and let Ctrl-C through now and then. Return whether the allowance lasts."""
+    state = contest.state[0]
+    state["work"] += work
+    state["allowance"] -= work
+    if state["work"] > _WORK_BETWEEN_POLLS:
+        state["work"] = 0
+        poll_interrupt()
+    return state["allowance"] >= 0
 
 
 @subroutine(inline=True)

@@ -13,7 +13,7 @@ from distdt.classification.counting import count
 from distdt.classification.layout import Lists
 from distdt.classification.partitioning import Scratch, partition
 from distdt.classification.rows import Rows
-from distdt.classification.splits import Splits, room_for
+from distdt.classification.splits import SplitBuffer, Splits
 from distdt.compiled import kernel
 
 MOST_CELLS = 2**19  # of a small table. Ctrl-C has to wait for a call
@@ -34,7 +34,7 @@ def descend(
     """
     n_rows, layout = len(rows.lists.y), rows.layout
     n_nodes = min(n_rows, MOST_NODES)
-    log = room_for(n_nodes, 2 * n_nodes, batch.nodes.counts.shape[1], n_nodes + 4 * n_rows)
+    log = SplitBuffer.sized(n_nodes, 2 * n_nodes, batch.nodes.counts.shape[1], n_nodes + 4 * n_rows)
     histograms = rows.count(batch.nodes.ids) if batch.histograms is None else batch.histograms
     sizes, nodes, histograms = _descend(
         contest,
@@ -48,7 +48,7 @@ def descend(
         first_child,
         log,
     )
-    return log.head(*sizes), Batch(Nodes(*nodes), histograms)
+    return log.written(*sizes), Batch(Nodes(*nodes), histograms)
 
 
 @kernel
@@ -62,7 +62,7 @@ def _descend(
     no_samples: np.ndarray,
     batch_size: int,
     first_child: int,
-    log: Splits,
+    log: SplitBuffer,
 ) -> tuple[tuple[int, int, int], tuple[np.ndarray, ...], np.ndarray]:
     """Writes `log`, and returns how many of its records, children and codes."""
     (columns, offsets, matrix, order, space), (ids, depths, counts) = arrays, start
@@ -72,7 +72,7 @@ def _descend(
         if n_records + len(ids) > len(log.records) or n_codes + len(y) > len(log.codes):
             break
         records, children = log.records[n_records : n_records + len(ids)], log.counts[n_children:]
-        splits = Splits(records, children, log.n_codes[n_children:], log.codes[n_codes:])
+        splits = SplitBuffer(records, children, log.n_codes[n_children:], log.codes[n_codes:])
         born, listed = fill_splits(
             contest, columns, lists, Nodes(ids, depths, counts), histograms, no_samples, splits
         )

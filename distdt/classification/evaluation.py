@@ -35,28 +35,41 @@ def confusion_of(
 @dataclass(frozen=True)
 class Evaluation:
     labels: list[str]
-    matrix: np.ndarray  # (true, predicted)
+    pairs: np.ndarray  # for each pair that occurs, in order: true label, predicted label, and rows
 
     @classmethod
     def of(cls, confusion: Confusion, known: list[str]) -> "Evaluation":
         """Classes that the tree never saw come after the `known` ones."""
         labels = known + sorted({label for label, _ in confusion} - set(known))
         places = {label: place for place, label in enumerate(labels)}
-        matrix = np.zeros((len(labels), len(labels)), np.int64)
-        for (truth, predicted), count in confusion.items():
-            matrix[places[truth], places[predicted]] = count
-        return cls(labels, matrix)
+        pairs = ((places[true], places[given], rows) for (true, given), rows in confusion.items())
+        return cls(labels, np.array(sorted(pairs), np.int64))
 
     @property
     def n_rows(self) -> int:
-        return int(self.matrix.sum())
+        return int(self.pairs[:, 2].sum())
 
     @property
     def accuracy(self) -> float:
-        return int(self.matrix.trace()) / self.n_rows
+        truth, predicted, rows = self.pairs.T
+        return int(rows[truth == predicted].sum()) / self.n_rows
+
+    def matrix(self) -> np.ndarray:
+        """Rows by (true, predicted) label."""
+        matrix = np.zeros((len(self.labels), len(self.labels)), np.int64)
+        matrix[self.pairs[:, 0], self.pairs[:, 1]] = self.pairs[:, 2]
+        return matrix
 
     def by_class(self) -> list[ClassFigures]:
-        counts = self.matrix.diagonal(), self.matrix.sum(axis=1), self.matrix.sum(axis=0)
+        truth, given, n_rows = self.pairs.T
+        counts = [
+            np.bincount(labels, weights, len(self.labels)).astype(np.int64)
+            for labels, weights in (
+                (truth, n_rows * (truth == given)),
+                (truth, n_rows),
+                (given, n_rows),
+            )
+        ]
         return [
             ClassFigures(
                 label,
@@ -72,8 +85,7 @@ class Evaluation:
 
     def to_table(self) -> pa.Table:
         """A row for each pair of true and predicted label that occurs."""
-        truth, predicted = self.matrix.nonzero()
-        labels, rows = pa.array(self.labels), self.matrix[truth, predicted]
+        labels, (truth, predicted, rows) = pa.array(self.labels), self.pairs.T.copy()
         return pa.table(
             {"true": labels.take(truth), "predicted": labels.take(predicted), "rows": rows}
         )

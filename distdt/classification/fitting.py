@@ -10,6 +10,7 @@ from distdt.classification.contest import Rules
 from distdt.classification.grower import Grower, bundles, finish
 from distdt.classification.growth import Growth
 from distdt.classification.monitor import Monitor
+from distdt.classification.recounting import recounted
 from distdt.classification.rows import Rows
 from distdt.classification.settings import Settings
 from distdt.classification.splits import Splits
@@ -46,25 +47,26 @@ def grow(
     rows = Rows.of(dataset, np.array([len(dataset)]), rules.max_depth, threads)
     if growth.n_nodes > 1:
         rows.route(growth.splits())
-    grower = Grower(growth, rows, settings, engine, monitor)
+    grower = Grower(growth, rows, settings, engine, monitor, dataset)
     start = [Batch(growth.open_nodes())]
 
     # A sampled solver's simulations outweigh all else, and it spreads those itself.
     if settings.sampler or (engine.shares_memory and threads is SERIAL):
         grower.grow(start, is_alone=True)
-        return growth.to_tree(dataset.domain)
-
-    share = len(dataset) // (BUNDLES_A_WORKER * engine.workers)
-    small = grower.grow(start, lambda nodes: nodes.sizes(rules) <= 2 * share, threads)
-    work = list(bundles(small, rules, share))
-    if engine.shares_memory:
-        list(engine.map(grower.grow, ([Batch(nodes)] for nodes in work)))
     else:
-        tasks = ((rows.members(nodes.ids)[0], nodes) for nodes in work)
-        results = engine.map(_finish_rows, tasks, shared=(dataset, settings, rules))
-        for nodes, splits in zip(work, results, strict=True):
-            grower.graft(nodes, splits)
-    return growth.to_tree(dataset.domain)
+        share = len(dataset) // (BUNDLES_A_WORKER * engine.workers)
+        small = grower.grow(start, lambda nodes: nodes.sizes(rules) <= 2 * share, threads)
+        work = list(bundles(small, rules, share))
+        if engine.shares_memory:
+            list(engine.map(grower.grow, ([Batch(nodes)] for nodes in work)))
+        else:
+            tasks = ((rows.members(nodes.ids)[0], nodes) for nodes in work)
+            results = engine.map(_finish_rows, tasks, shared=(dataset, settings, rules))
+            for nodes, splits in zip(work, results, strict=True):
+                grower.graft(nodes, splits)
+    grower.finish_light()
+    tree = growth.to_tree(dataset.domain)
+    return recounted(tree, dataset) if len(dataset.unrounded) else tree
 
 
 def threads_for(n_rows: int, n_columns: int, engine: Engine) -> Engine:

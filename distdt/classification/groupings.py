@@ -11,7 +11,7 @@ bounds on that spare most groupings their sort.
 
 import numpy as np
 
-from distdt.classification.contest import BUCKETS, Contest, is_too_small
+from distdt.classification.contest import BUCKETS, Contest, is_too_small, spend
 from distdt.classification.criteria import TWOING
 from distdt.classification.subsets import move, start_empty, try_candidate
 from distdt.compiled import int64, subroutine, trailing_zeros
@@ -19,11 +19,19 @@ from distdt.compiled import int64, subroutine, trailing_zeros
 _SLACK = 1e-7  # far above the rounding error of either bound
 _STARTS = 32  # of the heuristic
 _ROUNDS = 8  # from each start
+_BOUND_WORK, _SCAN_WORK = 2, 8  # for each value of a grouping
+_STEPS_A_COUNT, _FAR = 256, 256
 
 
 @subroutine
-def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> None:
-    """Exact for Twoing, and for any criterion when there are two classes.
+def grouping_work(n_values: int, m: int) -> int:
+    """About the most that `enumerate_groupings` can spend."""
+    return (m + (_BOUND_WORK + _SCAN_WORK) * n_values) << (m - 1)
+
+
+@subroutine
+def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> bool:
+    """Exact for Twoing, and for any criterion when there are two classes; False if it gave up.
 
     By Cauchy-Schwarz no merit exceeds 4/N Σ e_v² / n_v. That is a quadratic form g'Qg in the
     grouping g, which follows a Gray code in O(M) a step.
@@ -36,6 +44,8 @@ def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> None:
     margin = _SLACK * _fill_gram(contest, n_values) if has_gram else np.inf
     pull, bound = gram[m], 0.0  # Qg and g'Qg
     for step in range(1, 1 << (m - 1)):
+        if not step % _STEPS_A_COUNT and not spend(contest, _STEPS_A_COUNT * m):
+            return False
         moved = 1 + trailing_zeros(step)
         sign = 1.0 - 2.0 * grouping[moved]
         grouping[moved] ^= 1
@@ -44,9 +54,12 @@ def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> None:
             for c in range(m):
                 pull[c] += sign * gram[np.uint64(moved), c]
         if bound + margin >= state["floor"]:
+            if not spend(contest, _BOUND_WORK * n_values):
+                return False
             group_weight = _regroup(contest, n_values)
             if n_values < BUCKETS or _might_reach_floor(contest, n_values, group_weight):
                 _scan(contest, feature, n_values, group_weight)
+    return True
 
 
 @subroutine
@@ -195,12 +208,15 @@ def _sort_by_share(contest: Contest, n_values: int) -> None:
             order[place] = before
             place -= 1
         order[place] = value
+        if end - place > _FAR:
+            spend(contest, end - place)
 
 
 @subroutine
 def _scan(contest: Contest, feature: int, n_values: int, group_weight: int) -> int:
     """Propose the prefixes. Return the length of the best one for this grouping."""
     state, m = contest.state[0], contest.state[0]["m"]
+    spend(contest, _SCAN_WORK * n_values)
     _sort_by_share(contest, n_values)
     start_empty(contest, n_values)
     total = contest.node[m]

@@ -30,11 +30,16 @@ from distdt.classification.settings import Settings
 from distdt.classification.splits import Splits
 from distdt.classification.tabulating import categorical_tables
 from distdt.data.encoding import Dataset
+from distdt.data.weights import rescaled
 from distdt.engine import SERIAL, Engine
+from distdt.interrupts import check_interrupt
 
 # A batch's histograms fit the cache, unless each step is a round trip to workers.
 _BATCH_BYTES = 2**19
 _ROUND_TRIP_BATCH_BYTES = 2**24
+
+# In units of weight. Below these, rounding matters, and a finer unit would be much finer.
+_LIGHT_ROW, _LIGHT_NODE = 64, 2**26
 
 
 class RowSource(Protocol):
@@ -53,8 +58,13 @@ class Grower:
         settings: Settings,
         engine: Engine = SERIAL,
         monitor: Monitor | None = None,
+        dataset: Dataset | None = None,
     ) -> None:
-        """`engine` runs the sampled solver's simulations."""
+        """`engine` runs the sampled solver's simulations. `dataset` is what `rows` lays out."""
+        # Rounding to a unit has distorted some weights: see `finish_light`.
+        is_rough = dataset and len(dataset.unrounded) and dataset.weights.min() < _LIGHT_ROW
+        self._rough = dataset if is_rough and not growth.rules.min_leaf_weight else None
+        self._light: list[Nodes] = []
         self.growth, self.rows, self._monitor = growth, rows, monitor
         self._settings, self._engine = settings, engine
         self._n_classes = growth.roots.counts.shape[1]
@@ -86,7 +96,11 @@ class Grower:
         if is_alone and self._can_descend:
             step, size = self._descend, min(size, MOST_NODES)
         while True:
+            check_interrupt()
             for batch in batches:
+                if self._rough and (light := _is_light(batch.nodes)).any():
+                    self._light.append(batch.nodes.take(light))
+                    batch = batch.take(~light)
                 if is_small and (small := is_small(batch.nodes)).any():
                     aside.append(batch.nodes.take(small))
                     batch = batch.take(~small)
@@ -97,6 +111,21 @@ class Grower:
                 batches = [step(stack.pop())]
             else:
                 batches, stack = list(threads.map(step, stack)), []
+
+    def finish_light(self) -> None:
+        """Grow the nodes whose rows weigh next to nothing, each with a finer unit of its own."""
+        if not self._light:
+            return
+        assert self._rough
+        assert isinstance(self.rows, Rows)
+        nodes = Nodes.joined(self._light)
+        members, sizes = self.rows.members(nodes.ids)
+        dataset = rescaled(self._rough.take(members), sizes)
+        counts = np.zeros_like(nodes.counts)
+        np.add.at(counts, (np.repeat(np.arange(len(sizes)), sizes), dataset.y), dataset.weights)
+        counts[:, -1] = sizes
+        roots = nodes._replace(counts=counts)
+        self.graft(nodes, finish(dataset, self._settings, self.growth.rules, roots))
 
     def graft(self, roots: Nodes, splits: Splits) -> None:
         """Take in the result of `finish` for nodes that were set aside."""
@@ -109,9 +138,11 @@ class Grower:
         if histograms is None:
             histograms = rows.count(nodes.ids)
         samples = self._sample(nodes, histograms)
-        splits = choose(self._contest, rows.layout.columns, rows.lists, nodes, histograms, samples)
+        splits, counts = choose(
+            self._contest, rows.layout.columns, rows.lists, nodes, histograms, samples
+        )
         self.growth.record(splits)
-        children, wanted, recipes = open_children(self.growth.rules, splits)
+        children, wanted, recipes = open_children(self.growth.rules, splits.records, counts)
         if self._monitor:
             self._monitor.advance(nodes, children)
         rows.route(splits)
@@ -125,7 +156,7 @@ class Grower:
         rows = self.rows
         if self._settings.sampler or self.growth.rules.multiway or not isinstance(rows, Rows):
             return False
-        return len(rows.lists.y) * len(rows.layout.columns) <= MOST_CELLS
+        return not self._rough and len(rows.lists.y) * len(rows.layout.columns) <= MOST_CELLS
 
     def _descend(self, batch: Batch) -> Batch:
         """Several steps at once."""
@@ -161,6 +192,11 @@ class Grower:
         return self._of_thread.contest
 
 
+def _is_light(nodes: Nodes) -> np.ndarray:
+    weights = nodes.counts[:, :-1].sum(axis=1)
+    return weights < np.minimum(_LIGHT_ROW * nodes.counts[:, -1].astype(np.int64), _LIGHT_NODE)
+
+
 def _pieces(batch: Batch, size: int) -> list[Batch]:
     n_nodes = len(batch.nodes.ids)
     if n_nodes <= size:
@@ -173,7 +209,7 @@ def bundles(parts: list[Nodes], rules: Rules, rows: int) -> Iterator[Nodes]:
     """Nodes in bundles of about `rows` rows, the largest first so that no worker ends late."""
     if not parts:
         return
-    nodes = Nodes(*map(np.concatenate, zip(*parts, strict=True)))
+    nodes = Nodes.joined(parts)
     order = np.argsort(-nodes.sizes(rules), kind="stable")
     sizes = nodes.sizes(rules)[order]
     bundle_numbers = (np.cumsum(sizes) - sizes) // max(rows, 1)
@@ -185,5 +221,7 @@ def finish(dataset: Dataset, settings: Settings, rules: Rules, roots: Nodes) -> 
     """Grow whole subtrees from a data set that holds the rows of one root after another."""
     growth = Growth(rules, roots.depths, roots.counts)
     rows = Rows.of(dataset, roots.sizes(rules), rules.max_depth - int(roots.depths.min()))
-    Grower(growth, rows, settings).grow([Batch(growth.roots)], is_alone=True)
+    grower = Grower(growth, rows, settings, dataset=dataset)
+    grower.grow([Batch(growth.roots)], is_alone=True)
+    grower.finish_light()
     return growth.splits()

@@ -8,11 +8,13 @@ from threading import Lock
 import numpy as np
 
 from distdt.classification.assembly import assemble
-from distdt.classification.batches import Nodes, is_open, open_children
+from distdt.classification.batches import Nodes, is_open
 from distdt.classification.contest import Rules
-from distdt.classification.splits import Splits, joined, no_splits
+from distdt.classification.splits import Splits, joined
 from distdt.data.encoding import Domain
 from distdt.tree import Tree
+
+_DENSE_CELLS = 2**22
 
 
 class Growth:
@@ -21,19 +23,19 @@ class Growth:
         self.rules = rules
         self.roots = Nodes(np.arange(len(depths)), depths, counts)
         self.n_nodes = len(depths)
-        self._log = [no_splits(counts.shape[1])]
+        self._log: list[Splits] = []
         self._lock = Lock()
 
     def record(self, splits: Splits) -> None:
         """Log splits whose children are numbered from 0, and give those children their numbers."""
         with self._lock:
             splits.records["first_child"] += self.n_nodes
-            self.n_nodes += len(splits.counts)
+            self.n_nodes += splits.n_children
             self._log.append(splits)
 
     def graft(self, roots: np.ndarray, splits: Splits) -> None:
         """Log all the splits of another Growth, whose roots are these nodes of ours."""
-        numbers = np.append(roots, self.n_nodes + np.arange(len(splits.counts)))
+        numbers = np.append(roots, self.n_nodes + np.arange(splits.n_children))
         splits.records["node"] = numbers[splits.records["node"]]
         splits.records["first_child"] -= len(roots)
         self.record(splits)
@@ -45,18 +47,27 @@ class Growth:
 
     def open_nodes(self) -> Nodes:
         """Those that need a search and have had none."""
-        nodes = self.roots
+        if not self._log:
+            return self._open_among(self.roots)
+        splits, n_roots = self.splits(), len(self.roots.ids)
+        counts = splits.child_counts(self.roots.counts.shape[1])
+        parents = np.repeat(splits.records, splits.records["n_children"])
+        is_searched = np.zeros(self.n_nodes, bool)
+        is_searched[splits.records["node"]] = True
+        children = np.flatnonzero(parents["has_open_child"] & ~is_searched[n_roots:])
+        found = [self._open_among(self.roots.take(~is_searched[:n_roots]))]
+        for part in np.array_split(children, 1 + len(children) * counts.n_classes // _DENSE_CELLS):
+            depths = parents["depth"][part].astype(np.int64) + 1
+            found.append(
+                self._open_among(Nodes(n_roots + part, depths, counts.take(part).to_dense()))
+            )
+        return Nodes.joined(found)
+
+    def _open_among(self, nodes: Nodes) -> Nodes:
         are_open = [
-            is_open(self.rules, nodes.depths[n], nodes.counts[n]) for n in nodes.ids.tolist()
+            is_open(self.rules, *node) for node in zip(nodes.depths, nodes.counts, strict=True)
         ]
-        if not all(are_open):
-            nodes = nodes.take(np.array(are_open))
-        if len(self._log) == 1:
-            return nodes
-        splits = self.splits()
-        children, _, _ = open_children(self.rules, splits)
-        nodes = Nodes(*map(np.concatenate, zip(nodes, children, strict=True)))
-        return nodes.take(~np.isin(nodes.ids, splits.records["node"]))
+        return nodes if all(are_open) else nodes.take(np.array(are_open))
 
     def to_tree(self, domain: Domain) -> Tree:
         return assemble(domain, self.roots.counts, self.splits())

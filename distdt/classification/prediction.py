@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.data.categories import codes_of
-from distdt.data.columns import Columns, Factor, as_reals
+from distdt.data.categories import UNSEEN
+from distdt.data.columns import Columns
 from distdt.data.encoding import Dataset
+from distdt.data.matching import matched
 from distdt.data.schema import Kind
-from distdt.errors import InputError, listed
-from distdt.tree import Tree, route
-from distdt.tree.routing import UNSEEN, route_matrix, route_sparse, used_features
+from distdt.errors import InputError
+from distdt.text import listed
+from distdt.tree import ClassCounts, Tree, route
+from distdt.tree.routing import route_matrix, route_sparse, tests_only_numbers, used_features
 
 
 class Routed(NamedTuple):
@@ -20,9 +22,9 @@ class Routed(NamedTuple):
 
 def apply(tree: Tree, columns: Columns) -> Routed:
     """Columns go by name if they have names, and only those that the tree tests are read."""
-    if columns.floats is not None and not len(tree.categories.values):
+    if columns.floats is not None and tests_only_numbers(tree):
         return Routed(route_matrix(tree, columns.floats), 0)
-    if columns.sparse and not len(tree.categories.values):
+    if columns.sparse and tests_only_numbers(tree):
         return Routed(route_sparse(tree, columns.sparse.matrix), 0)
     places = {name: place for place, name in enumerate(columns.names)}
     tested = {feature: tree.schema.name(feature) for feature in used_features(tree)}
@@ -30,18 +32,10 @@ def apply(tree: Tree, columns: Columns) -> Routed:
         raise InputError(f"The table lacks columns that the tree tests: {listed(absent)}.")
     values, is_unseen = {}, None
     for feature, name in tested.items():
-        is_categorical = tree.schema.kinds[feature] == Kind.CATEGORICAL
         place = places[name] if columns.is_named else feature
-        column = columns.read(place, categorical=is_categorical)
-        if not is_categorical:
-            values[feature] = as_reals(column, name, tree.schema.kinds[feature])
-            continue
-        assert isinstance(column, Factor)
-        categories = tree.schema.values(feature).to_pylist()
-        codes = codes_of(column, categories, np.int8 if len(categories) < 128 else np.int32)
-        if codes.min(initial=0) == UNSEEN:
-            is_unseen = (codes == UNSEEN) | (False if is_unseen is None else is_unseen)
-        values[feature] = codes
+        found = values[feature] = matched(columns, place, tree.schema, feature)
+        if tree.schema.kinds[feature] == Kind.CATEGORICAL and found.min(initial=0) == UNSEEN:
+            is_unseen = (found == UNSEEN) | (False if is_unseen is None else is_unseen)
     n_unseen = 0 if is_unseen is None else int(np.count_nonzero(is_unseen))
     return Routed(route(tree, values, columns.n_rows), n_unseen)
 
@@ -53,16 +47,22 @@ def leaves_of(tree: Tree, dataset: Dataset) -> np.ndarray:
 
 
 def accuracy(tree: Tree, dataset: Dataset | None = None) -> float:
-    """On the training rows, or on rows as for `leaves_of`."""
+    """On the training rows, by their weight; or on rows as for `leaves_of`."""
     if dataset is not None:
         return float(np.mean(tree.label[leaves_of(tree, dataset)] == dataset.y))
-    return float(class_counts(tree)[tree.is_leaf].max(axis=1).sum() / tree.weight[0])
+    return float(rightly_labelled(tree)[tree.is_leaf].sum() / tree.weight[0])
 
 
-def class_counts(tree: Tree) -> np.ndarray:
-    if tree.class_counts is None:
+def rightly_labelled(tree: Tree) -> np.ndarray:
+    """The weight of each node's own class."""
+    counts = class_counts(tree)
+    return counts.pick(counts.counts, tree.label)
+
+
+def class_counts(tree: Tree) -> ClassCounts:
+    if tree.counts is None:
         raise InputError("This is an identification tree, which has no classes to predict.")
-    return tree.class_counts
+    return tree.counts
 
 
 def unseen_message(n_rows: int) -> str:
@@ -75,7 +75,6 @@ def unseen_message(n_rows: int) -> str:
 def unproven_message(tree: Tree) -> str:
     return (
         f"{np.count_nonzero(~tree.proven):,} of {len(tree):,} nodes were searched by a heuristic, "
-        "so their splits are not proven best. That happens when a column has more values than "
-        "the exact limit, and there are as many classes, a criterion other than Twoing, or a "
-        "minimum leaf size."
+        "so their splits are not proven best. That happens when a column has many values, and "
+        "there are many classes, a criterion other than Twoing, or a minimum leaf size."
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.classification.fitting import grow
-from distdt.classification.prediction import class_counts, leaves_of
+from distdt.classification.prediction import leaves_of, rightly_labelled
 from distdt.classification.settings import Settings
 from distdt.compiled import kernel, subroutine
 from distdt.data.encoding import Dataset
@@ -45,7 +45,7 @@ def prune(tree: Tree, alpha: float) -> Tree:
 
 def collapse_prices(tree: Tree) -> np.ndarray:
     """For each node, the least α at which it has no children."""
-    errors = tree.weight - class_counts(tree).max(axis=1)
+    errors = tree.weight - rightly_labelled(tree)
     return (
         _collapse_prices(tree.first_child.copy(), tree.n_children.copy(), errors) / tree.weight[0]
     )
@@ -81,11 +81,9 @@ def _fold_errors(
 ) -> np.ndarray:
     tree = grow(dataset.take(np.flatnonzero(folds != fold)), settings)
     held_out = dataset.take(np.flatnonzero(folds == fold))
-    counts = np.zeros(class_counts(tree).shape, np.int64)
-    weights = held_out.weights if len(held_out.weights) else 1
-    np.add.at(counts, (leaves_of(tree, held_out), held_out.y), weights)
-    _add_up(tree.parent, counts)
-    wrong = counts.sum(axis=1) - counts[np.arange(len(tree)), tree.label]
+    weights = held_out.weights if len(held_out.weights) else np.ones(len(held_out), np.int32)
+    wrong = np.zeros(len(tree), np.int64)
+    _count_errors(tree.parent, tree.label, leaves_of(tree, held_out), held_out.y, weights, wrong)
     return _sum_over_leaves(tree, collapse_prices(tree), wrong, alphas)
 
 
@@ -102,10 +100,20 @@ def _sum_over_leaves(
 
 
 @kernel(allocates=False)
-def _add_up(parent: np.ndarray, counts: np.ndarray) -> None:
-    for node in range(len(parent) - 1, 0, -1):
-        for c in range(counts.shape[1]):
-            counts[parent[node], c] += counts[node, c]
+def _count_errors(
+    parent: np.ndarray,
+    label: np.ndarray,
+    leaves: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    wrong: np.ndarray,
+) -> None:
+    """Adds to `wrong` the weight of the rows that each node would mislabel as a leaf."""
+    for row in range(len(leaves)):
+        node = leaves[row]
+        while node >= 0:
+            wrong[node] += weights[row] * (label[node] != y[row])
+            node = parent[node]
 
 
 @kernel

@@ -69,7 +69,7 @@ class Rows:
             self.lists = self.lists._replace(bounds=np.resize(self.lists.bounds, (2 * n_nodes, 2)))
 
     def route(self, splits: Splits) -> None:
-        records, _, n_codes, codes = splits
+        records, n_codes, codes = splits.records, splits.n_codes, splits.codes
         columns, scratch = self.layout.columns, self.scratch()
         partition(columns, self.matrix, records, n_codes, codes, self.order, self.lists, scratch)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from distdt.classification.sampling import SampledSolver
 
 _UNLIMITED = 2**31 - 1
+_WORK_A_SUBSET = 8  # so each step up in `exact_limit` doubles the work that a search may take
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Settings:
             weighted=weighted,
             subset_limit=int(self.exact_limit),
             grouping_limit=int(self.exact_limit),
+            work_limit=_WORK_A_SUBSET << max(int(self.exact_limit), Settings.exact_limit),
         )
 
     def describe(self) -> dict[str, Any]:

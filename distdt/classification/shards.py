@@ -24,7 +24,7 @@ from distdt.classification.layout import NO_LISTS, Layout, Lists, fill_matrix
 from distdt.classification.monitor import Monitor
 from distdt.classification.rows import Rows
 from distdt.classification.settings import Settings
-from distdt.classification.splits import Splits, joined, no_splits
+from distdt.classification.splits import Splits, joined
 from distdt.compiled import frozen
 from distdt.data.encoding import NO_WEIGHTS, Dataset, Domain
 from distdt.data.survey import Survey
@@ -139,7 +139,7 @@ class Shards:
         since, self._n_sent = self._n_sent, len(self._log)
         waiting = list(range(len(self._pieces)))
         while waiting:
-            splits = joined([no_splits(self._shape[0]), *self._log[since:]])
+            splits = joined(self._log[since:])
             calls = [
                 _Call((self._fit, n), self._pieces[n], since, self._n_sent, splits, request)
                 for n in waiting

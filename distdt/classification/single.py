@@ -66,7 +66,7 @@ def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPL
     contest = new_contest(
         rules, Layout(columns, np.array([0, n_values]), n_values, n_values), n_classes
     )
-    splits = choose(contest, columns, NO_LISTS, node, histograms, samples)
+    splits, _ = choose(contest, columns, NO_LISTS, node, histograms, samples)
     right = np.zeros(n_values, bool)
     right[splits.codes[splits.n_codes[:1].sum() :]] = True
     return Split(right, float(splits.records["score"][0]), bool(splits.records["proven"][0]))

@@ -53,7 +53,7 @@ def evaluate_pieces(
 def _route_piece(
     tree: Tree, keep: Sequence[str], options: ReadOptions, piece: Piece
 ) -> tuple[Routed, Kept, list[str]]:
-    reading = piece.read(options, like=tree.schema.take(used_features(tree)), keep=keep)
+    reading, _ = piece.read(options, like=tree.schema.take(used_features(tree)), keep=keep)
     return _route(tree, piece, reading), reading.kept, reading.notes
 
 
@@ -61,7 +61,7 @@ def _evaluate_piece(
     tree: Tree, target: str, options: ReadOptions, piece: Piece
 ) -> tuple[Confusion, int, int, list[str]]:
     like = tree.schema.take(used_features(tree))
-    reading = piece.read(options, like=like, target=target, labels=tree.labels)
+    reading, _ = piece.read(options, like=like, target=target, labels=tree.labels)
     leaves, n_unseen = _route(tree, piece, reading)
     confusion: Confusion = Counter()
     if len(leaves):

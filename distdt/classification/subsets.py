@@ -9,6 +9,7 @@ from distdt.classification.contest import (
     challenge,
     clear,
     crown,
+    spend,
     term,
 )
 from distdt.compiled import int64, subroutine, trailing_zeros
@@ -63,10 +64,11 @@ def enumerate_subsets(contest: Contest, feature: int, n_values: int) -> None:
 
 
 @subroutine
-def search_subsets(contest: Contest, feature: int, n_values: int) -> None:
+def search_subsets(contest: Contest, feature: int, n_values: int) -> bool:
     """The same by branch and bound: place the values one by one, the heaviest first.
 
-    No way to place the rest beats leaving each of them as a part of its own.
+    No way to place the rest beats leaving each of them as a part of its own. Returns False if it
+    gave up.
     """
     state, table, order = contest.state[0], contest.table, contest.order
     # For each level: both sides' terms, their terms with its value added, and the sum of the rest.
@@ -90,6 +92,8 @@ def search_subsets(contest: Contest, feature: int, n_values: int) -> None:
             continue
         value = order[level]
         if n_tried[level] == 0:
+            if not spend(contest, subset_work(0, state["m"])):
+                return False
             grown[0, level] = term(contest, contest.other_side, 1, table[value])
             grown[1, level] = term(contest, contest.side, 1, table[value])
         prefers_right = grown[1, level] + terms[0, level] > grown[0, level] + terms[1, level]
@@ -102,6 +106,13 @@ def search_subsets(contest: Contest, feature: int, n_values: int) -> None:
             terms[1 - side, level + 1] = terms[1 - side, level]
             level += 1
             n_tried[level] = 0
+    return True
+
+
+@subroutine(inline=True)
+def subset_work(n_values: int, m: int) -> int:
+    """The most that `search_subsets` can spend. It takes four classes at a step."""
+    return (m + 3) // 4 << n_values
 
 
 @subroutine(inline=True)
@@ -145,6 +156,7 @@ def polish(contest: Contest, feature: int, n_values: int) -> None:
     before = 0.0
     while before < state["floor"]:
         before = state["merit"]
+        spend(contest, n_values * m)
         for value in range(n_values):
             move(contest, value)
             is_split = 0 < contest.side[m] < contest.node[m]

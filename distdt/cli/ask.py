@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from distdt.cli import options
+from distdt.text import visible
 
 if TYPE_CHECKING:
     from distdt.identification.interview import Interview
@@ -13,7 +14,6 @@ _SYNONYMS = ({"0", "no", "n", "false"}, {"1", "yes", "y", "true"})
 
 def ask(run: options.Run) -> None:
     """Ask a stored key's questions, and name the item."""
-    from distdt.drawing.wording import visible
     from distdt.identification import from_run
     from distdt.identification.interview import Interview
     from distdt.runs import open_run
@@ -39,8 +39,6 @@ def ask(run: options.Run) -> None:
 
 def _respond(interview: "Interview", reply: str) -> bool:
     """Act on a reply, and return whether to go on. An outcome wins over a command of its name."""
-    from distdt.drawing.wording import visible
-
     command = reply.lower().removeprefix(":")
     if (choice := _choice(reply, list(interview.choices))) is not None:
         interview.answer(choice)

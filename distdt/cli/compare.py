@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from distdt.experiments.compare import Comparison
     from distdt.tree import Tree
 
-_VALUES_SHOWN = 8
-
 
 @reads_table()
 @takes_solver("qaoa")
@@ -45,8 +43,8 @@ def compare(
     """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
     from distdt.classification import Settings
     from distdt.classification.fitting import wide_columns
-    from distdt.data.encoding import encode
     from distdt.data.reading import read_table
+    from distdt.data.weights import encode_reading
     from distdt.engine import open_engine
     from distdt.experiments.compare import compare_solvers
     from distdt.locations import shown, stem
@@ -59,7 +57,7 @@ def compare(
     with optional_writer(out, kind="compare", options=described, overwrite=overwrite) as run:
         reading = read_table(data, read_options, target=target)
         print_reading(reading)
-        dataset = encode(reading.table, str(reading.target))
+        dataset = encode_reading(reading)
         name, wide = stem(data), wide_columns(dataset.domain, settings)
         with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
             result = compare_solvers(
@@ -113,11 +111,11 @@ def _print_first_difference(result: "Comparison", height: int) -> None:
 
 def _test_at(tree: "Tree", node: int) -> str:
     from distdt.drawing.outline import Outline
-    from distdt.drawing.wording import Wording
+    from distdt.drawing.wording import BRIEF, Wording
 
     if tree.is_leaf[node]:
         return "a leaf"
-    wording = Wording(Outline(tree, int(tree.depth[node]) + 1), _VALUES_SHOWN)
+    wording = Wording(Outline(tree, int(tree.depth[node]) + 1), BRIEF)
     return f"score {tree.score[node]:.6g}: {wording.condition(int(tree.first_child[node]))}"
 
 

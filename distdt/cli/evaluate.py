@@ -7,12 +7,13 @@ from typer import Option
 from distdt.cli import options
 from distdt.cli.output import note, print_table
 from distdt.cli.read_options import reads_table
+from distdt.text import fraction
 
 if TYPE_CHECKING:
     from distdt.classification.evaluation import Evaluation
     from distdt.data.reading import ReadOptions
 
-_WIDEST_MATRIX = 30
+_WIDEST_MATRIX, _ROWS_SHOWN = 30, 50
 
 
 @reads_table(without=("drop", "categorical", "numeric"))
@@ -55,12 +56,19 @@ def evaluate(
 
 
 def print_evaluation(result: "Evaluation", heading: str) -> None:
-    print(f"{heading}: {result.accuracy:.4f} on {result.n_rows:,} rows\n")
-    print_table(("class", "rows", "precision", "recall", "F1"), result.by_class())
+    print(f"{heading}: {fraction(result.accuracy)} on {result.n_rows:,} rows\n")
+    classes, title = result.by_class(), None
+    if len(classes) > _ROWS_SHOWN:
+        title = f"The {_ROWS_SHOWN} largest of {len(classes):,} classes"
+        classes = sorted(classes, key=lambda figures: -figures.rows)[:_ROWS_SHOWN]
+    print_table(("class", "rows", "precision", "recall", "F1"), classes, title=title)
     print()
     if len(result.labels) <= _WIDEST_MATRIX:
-        rows = zip(result.labels, result.matrix.tolist(), strict=True)
+        rows = zip(result.labels, result.matrix().tolist(), strict=True)
         print_table(("true \\ predicted", *result.labels), [(name, *row) for name, row in rows])
-    else:
-        pairs = result.to_table()
-        print_table(pairs.column_names, [list(pair.values()) for pair in pairs.to_pylist()])
+        return
+    pairs = result.to_table().filter(result.pairs[:, 0] != result.pairs[:, 1])
+    commonest = pairs.sort_by([("rows", "descending")])[:_ROWS_SHOWN].to_pylist()
+    print_table(
+        pairs.column_names, [list(it.values()) for it in commonest], title="The commonest errors"
+    )

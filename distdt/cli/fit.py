@@ -12,6 +12,7 @@ from distdt.cli.output import note, progress
 from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver
 from distdt.errors import InputError
+from distdt.text import fraction, listed
 
 if TYPE_CHECKING:
     from distdt.classification.sampling import SampledSolver
@@ -129,7 +130,7 @@ def fit(
         if run:
             training.store(run, stem(data[0]))
     if wide := wide_columns(training.domain, settings):
-        note(f"Too wide to sample, and solved exactly: {', '.join(wide)}.")
+        note(f"Too wide to sample, and solved exactly: {listed(wide)}.")
     _print_training(training)
     note(
         f"Stored in {shown(out)}. `distdt report` makes a page of it."
@@ -158,10 +159,11 @@ def _print_survey(survey: "Survey") -> None:
     for kind, word in (
         (Kind.REAL, "Numbers"),
         (Kind.DATE, "Dates"),
+        (Kind.TIME, "Times"),
         (Kind.CATEGORICAL, "Categories"),
     ):
         if names := schema.names.filter(schema.kinds == kind).to_pylist():
-            note(f"{word}: {', '.join(names)}")
+            note(f"{word}: {listed(names)}")
     for name, reason in survey.left_out.items():
         note(f"Left out {name!r}: {reason}.")
     if survey.n_without_target:
@@ -170,11 +172,10 @@ def _print_survey(survey: "Survey") -> None:
 
 def _print_training(training: "Training") -> None:
     from distdt.classification.prediction import accuracy, unproven_message
-    from distdt.drawing import draw
-    from distdt.drawing.outline import depth_within
+    from distdt.drawing import summary_text
 
     tree, alpha, n_grown_leaves, path, screened_out = training.selection
-    print(draw(tree, depth=depth_within(tree, _NODES_SHOWN)), end="\n\n")
+    print(summary_text(tree, _NODES_SHOWN), end="\n\n")
     print(f"Nodes: {len(tree):,}. Leaves: {tree.n_leaves:,}. Depth: {tree.height:,}.")
     if tree.n_leaves < n_grown_leaves:
         price = "just above 0" if alpha == sys.float_info.min else f"= {alpha:.3g}"
@@ -182,12 +183,13 @@ def _print_training(training: "Training") -> None:
     elif alpha:
         print("Pruning found nothing to remove.")
     if screened_out:
-        print(f"Cross-validation did better without {', '.join(map(repr, screened_out))}.")
+        print(f"Cross-validation did better without {listed(screened_out)}.")
     if not training.plan.settings.sampler:
         print("Every split is proven best." if tree.proven.all() else unproven_message(tree))
-    print(f"Training accuracy: {accuracy(tree):.4f}")
+    by_weight = ", by weight" if tree.is_weighted else ""
+    print(f"Training accuracy{by_weight}: {fraction(accuracy(tree))}")
     if path:
         error, spread = path.errors[path.chosen], path.standard_errors[path.chosen]
-        print(f"Cross-validated accuracy: {1 - error:.4f} ± {spread:.4f}")
+        print(f"Cross-validated accuracy{by_weight}: {fraction(1 - error)} ± {spread:.4f}")
     if training.test:
         print_evaluation(training.test, "Test accuracy")

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from distdt.cli import options
 from distdt.cli.output import note, progress
 from distdt.cli.read_options import reads_table
+from distdt.text import at_least, at_most, clipped, visible
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
@@ -39,10 +40,15 @@ ItemWeights = Annotated[
 WeightColumn = Annotated[
     str | None, Option("--weight-column", metavar="COL", help="A column that holds the weights.")
 ]
-TEXT_ONLY = ("categorical", "numeric", "date_format")  # read options that do not apply
+TEXT_ONLY = (
+    "categorical",
+    "numeric",
+    "date_format",
+    "first_year",
+)  # read options that do not apply
 
 _NODES_SHOWN = 40
-_NAMES_SHOWN = 8
+_NAMES_SHOWN, _NAME_LENGTH = 8, 200
 
 
 @reads_table(without=TEXT_ONLY)
@@ -121,18 +127,21 @@ def priced_instance(
 
 
 def print_top(tree: "Tree") -> None:
-    from distdt.drawing import draw
-    from distdt.drawing.outline import depth_within
+    from distdt.drawing import summary_text
 
-    print(draw(tree, depth=depth_within(tree, _NODES_SHOWN)), end="\n\n")
+    print(summary_text(tree, _NODES_SHOWN), end="\n\n")
 
 
 def print_key(key: "Key") -> None:
     import numpy as np
 
     tree = key.tree
-    print(f"Cost: {key.cost:,.12g}. Lower bound: {key.lower_bound:,.12g}.", end=" ")
-    print("The tree is optimal." if key.optimal else f"Gap: {100 * key.gap:.3g}%.")
+    bound = at_least(key.lower_bound)
+    print(
+        f"Cost: {bound if key.optimal else format(key.cost, ',.12g')}. Lower bound: {bound}.",
+        end=" ",
+    )
+    print("The tree is optimal." if key.optimal else f"Gap: {at_most(100 * key.gap)}%.")
     print(f"Cost of a path: mean {key.mean_cost:,.4f}, worst {key.worst_cost:,.12g}.")
     if key.guarantee and not key.optimal:
         print(f"The paper's guarantee: within ln n + 1 = {key.guarantee:.2f} times the optimum.")
@@ -146,10 +155,10 @@ def print_key(key: "Key") -> None:
 
 def _joined(names: list[str], count: int | None = None) -> str:
     """The first few of `count` names."""
-    from distdt.drawing.wording import visible
-
     rest = (count or len(names)) - _NAMES_SHOWN
-    return visible(", ".join(names[:_NAMES_SHOWN])) + (f" and {rest:,} more" if rest > 0 else "")
+    return visible(", ".join(clipped(it, _NAME_LENGTH) for it in names[:_NAMES_SHOWN])) + (
+        f" and {rest:,} more" if rest > 0 else ""
+    )
 
 
 def _numbers(given: str | None, read_options: "ReadOptions") -> Any:

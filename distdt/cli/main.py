@@ -2,16 +2,19 @@
 
 import gc
 import logging
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from distdt import __version__
 from distdt.cli.output import note
-from distdt.errors import ClusterError, InputError
+from distdt.errors import ClusterError, InputError, is_machine_fault
+from distdt.locations import shown
 
 COMMANDS = {
     "Classification trees": ("reproduce", "fit", "compare", "predict", "evaluate", "tune"),
@@ -27,11 +30,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     logger.handlers = [logging.StreamHandler()]
     try:
-        _application()(arguments, prog_name="distdt")
-    except (InputError, OSError) as error:
-        _fail(error, 2)
-    except (ClusterError, MemoryError) as error:
-        _fail(error, 1)
+        try:
+            _application()(arguments, prog_name="distdt")
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()
+    except (InputError, OSError, ClusterError, MemoryError) as error:
+        note(f"Error: {shown(str(error)) or 'out of memory'}")
+        _drop_unwritable_output()
+        sys.exit(1 if isinstance(error, ClusterError) or is_machine_fault(error) else 2)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try to write it again at exit, and end with a status of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _application() -> typer.Typer:
@@ -58,8 +73,3 @@ def _distdt(
     ] = False,
 ) -> None:
     """Decision trees as a batch service on Ray."""
-
-
-def _fail(error: Exception, status: int) -> NoReturn:
-    note(f"Error: {str(error) or 'out of memory'}")
-    sys.exit(status)

@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from distdt.text import clipped, fraction, visible
+
+_CELL_LENGTH = 200
 _QUIET_SECONDS = 0.5  # work shorter than this shows no bar
 _LOG_SECONDS = 30.0  # between progress lines when stderr is a file, as in a Ray job
 
@@ -20,7 +23,7 @@ def print_table(
     title: str | None = None,
     stderr: bool = False,
 ) -> None:
-    """Numbers align right, and floats get four decimals. No cell is ever cut short."""
+    """Numbers align right, and floats get four decimals. Only very long text is cut short."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -30,7 +33,7 @@ def print_table(
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for place, name in enumerate(header):
         is_text = any(isinstance(row[place], str) for row in rows)
-        table.add_column(Text(name), justify="left" if is_text else "right")
+        table.add_column(Text(_cell(name)), justify="left" if is_text else "right")
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
     console = Console(stderr=stderr, width=1_000_000)
@@ -45,8 +48,8 @@ def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.4f}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+        return fraction(value)
+    return f"{value:,}" if isinstance(value, int) else visible(clipped(str(value), _CELL_LENGTH))
 
 
 @contextmanager

@@ -12,6 +12,8 @@ from distdt.cli.read_options import reads_table
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
 
+_CELLS_A_BATCH = 2**23
+
 
 @reads_table(without=("drop", "categorical", "numeric"))
 def predict(
@@ -54,13 +56,9 @@ def predict(
         check_output(out, inputs, overwrite=overwrite)
     model = stored.tree(tree)
     counts, read_options = class_counts(model), read_options.following(stored.reading(tree))
-    by_node = {
-        "prediction": pa.array(stored.details.get("classes", model.labels)).take(model.label)
-    }
-    if probabilities:
-        shares = counts.T / model.weight
-        by_node |= {f"p_{label}": shares[c] for c, label in enumerate(model.labels.to_pylist())}
-    answers, n_unseen = pa.table(by_node), 0
+    labels = pa.array(stored.details.get("classes", model.labels)).take(model.label)
+    names = ["prediction", *(f"p_{label}" for label in model.labels.to_pylist() if probabilities)]
+    span, n_unseen = max(1, _CELLS_A_BATCH // len(names)), 0
 
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen
@@ -68,11 +66,16 @@ def predict(
             results = route_pieces(model, pieces, keep or (), read_options, pool)
             for done, (routed, kept) in enumerate(results, 1):
                 n_unseen += routed.n_unseen
-                for name in kept.keys() & by_node.keys():
+                for name in kept.keys() & names:
                     raise InputError(f"--keep cannot copy {name!r}: the output has such a column.")
-                if len(routed.leaves):
-                    columns = [*kept.values(), *answers.take(routed.leaves).columns]
-                    yield pa.table(columns, [*kept, *by_node])
+                for start in range(0, len(routed.leaves), span):
+                    leaves = routed.leaves[start : start + span]
+                    columns = [
+                        *(it.slice(start, span) for it in kept.values()),
+                        labels.take(leaves),
+                    ]
+                    columns += list(counts.shares_of(leaves).T.copy()) if probabilities else []
+                    yield pa.table(columns, [*kept, *names])
                 report(done / len(pieces))
 
     write_table(batches(), out)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from distdt.cli.groups import Command, member, option_group
 from distdt.cli.output import note, print_table
+from distdt.text import clipped, counted, visible
 
 if TYPE_CHECKING:
     from distdt.data.reading import Reading, ReadOptions
@@ -21,12 +22,19 @@ _OPTIONS = [
     _option(_MANY, "--drop", "COL", "Leave a column out. Repeat it, or list names with commas."),
     _option(_MANY, "--categorical", "COL", "Read a column as categories; 'all' for every one."),
     _option(_MANY, "--numeric", "COL", "Read a column as numbers."),
-    _option(_MANY, "--missing", "TEXT", "One more way in which the file writes a missing cell."),
+    _option(
+        _MANY,
+        "--missing",
+        "[COL=]TEXT",
+        "One more spelling of a missing cell, in all columns or in one.",
+    ),
     _option(bool | None, "--header/--no-header", None, "Whether the file names its columns."),
+    _option(int | None, "--header-rows", "N", "Rows that the header takes, from its names down."),
     _option(str, "--encoding", "NAME", "The text encoding, such as cp1252 or utf-16.", "utf-8"),
     _option(_TEXT, "--separator", "CHAR", "What parts the cells, if not , ; | or a tab."),
     _option(_TEXT, "--decimal", "CHAR", "The decimal mark, '.' or ','."),
     _option(_TEXT, "--date-format", "FORMAT", "How dates are written, such as %d/%m/%Y."),
+    _option(int | None, "--first-year", "YEAR", "Two-digit years are the hundred from this one."),
     _option(_TEXT, "--sheet", "NAME", "The sheet of a workbook."),
 ]
 
@@ -53,13 +61,12 @@ def _read_options(**given: Any) -> "ReadOptions":
 
 def print_reading(reading: "Reading") -> None:
     """Tell the user, on stderr, what each column was taken to be and what was left out."""
-    from distdt.data.reading.layout import counted
-    from distdt.drawing.wording import visible
-
     columns = reading.columns
     if len(columns) > _COLUMNS_LISTED:
-        for kind in ("number", "date", "category"):
-            if names := [visible(column.name) for column in columns if column.kind == kind]:
+        for kind in ("number", "date", "time", "category"):
+            if names := [
+                visible(clipped(column.name, 40)) for column in columns if column.kind == kind
+            ]:
                 rest = len(names) - _NAMES_LISTED
                 shown = ", ".join(names[:_NAMES_LISTED])
                 more = f" and {rest:,} more" if rest > 0 else ""
@@ -68,9 +75,11 @@ def print_reading(reading: "Reading") -> None:
     if columns:
         print_table(
             ("column", "read as", "missing", "values"),
-            [(visible(c.name), c.kind, c.missing or None, visible(c.detail)) for c in columns],
+            [(c.name, c.kind, c.missing or None, c.detail) for c in columns[:_NAMES_LISTED]],
             title=f"Read {counted(reading.table.num_rows, 'row')}",
             stderr=True,
         )
-    for message in reading.notes:
+    for message in reading.notes[:_COLUMNS_LISTED]:
         note(message)
+    if reading.weights is not None:
+        note("The rows count by the weights that the file gives them.")

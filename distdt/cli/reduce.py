@@ -58,7 +58,9 @@ def reduce(
         elif unsatisfiable is not None:
             hard = HardInstance.unsatisfiable(unsatisfiable, seed)
         else:
-            hard = HardInstance.from_formula(Formula.read(str(formula)), solve=solve)
+            hard = HardInstance.from_formula(
+                Formula.read(str(formula)), solve=solve, time_limit=time_limit
+            )
             if fault := violation(hard.original):
                 note(f"The formula was converted to 3SAT5, since {fault}.")
         with open_engine(engine, workers, address) as pool, progress("Searching") as report:

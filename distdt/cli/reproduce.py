@@ -31,6 +31,7 @@ def reproduce(
     from distdt.data.datasets import DATASETS, download_connect4, is_available
     from distdt.engine import open_engine
     from distdt.experiments.reproduction import reproduce_paper
+    from distdt.locations import shown
     from distdt.runs import RunWriter
 
     solver, out = QAOA(mixer="plain", backend=backend), out or _default_out(overwrite)
@@ -47,13 +48,14 @@ def reproduce(
         for shots in _FEW_SHOTS
         for name in ("QAOA", "uniform")
     }
-    shown = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"} | controls
+    titles = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"} | controls
     for name, of_dataset in groupby(rows, lambda row: row["dataset"]):
-        cells = [[row[column] for column in shown] for row in of_dataset]
-        print_table(list(shown.values()), cells, title=name.capitalize())
+        cells = [[row[column] for column in titles] for row in of_dataset]
+        print_table(list(titles.values()), cells, title=name.capitalize())
         print()
     note(
-        f"Q_tree is for QAOA with p = {solver.layers} and {solver.shots:,} shots. Stored in {out}."
+        f"Q_tree is for QAOA with p = {solver.layers} and {solver.shots:,} shots. "
+        f"Stored in {shown(out)}."
     )
     if "connect-4" not in names:
         note("To add Connect-4, pass --download, or set DISTDT_DATA to a folder that holds it.")

@@ -12,6 +12,7 @@ from typer import Argument, Exit
 
 from distdt.cli import options
 from distdt.cli.output import note, print_table, progress
+from distdt.text import at_least
 
 _MEASURES = "nodes q_tree accuracy cost lower_bound optimal excess ratio seconds"
 _REASONS_SHOWN = 10
@@ -94,4 +95,6 @@ def _print_means(results: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
 def _mean(name: str, rows: list[dict[str, Any]]) -> Any:
     values = [row[name] for row in rows]
     mean = fmean(values) if len(set(values)) > 1 else values[0]
+    if name == "lower_bound":
+        return int(mean) if mean % 1 == 0 else at_least(mean, 8)
     return f"{mean:.8f}" if name == "ratio" else mean  # on large instances it is very near 1

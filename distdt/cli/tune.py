@@ -37,6 +37,7 @@ def tune(
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.experiments import tune as tuning
+    from distdt.locations import shown
     from distdt.qaoa.schedules import to_json
     from distdt.runs import RunWriter, is_run, open_run
 
@@ -58,4 +59,4 @@ def tune(
         run.write_metrics(metrics)
     title = "Median probability of the best split, on tables not used for fitting"
     print_table(list(metrics[0]), [list(row.values()) for row in metrics], title=title)
-    note(f"Use them with --angles {out}")
+    note(f"Use them with --angles {shown(out)}")

@@ -1,6 +1,18 @@
-"""Give categories their canonical text, order and codes."""
+"""What makes two values one category, and the text, order and codes of categories.
 
-from collections.abc import Collection, Iterable
+A category is stored as text. Texts that differ stay apart in training, as the versions 1.1 and
+1.10 must. A later value matches the category with its text or, failing that, the only one with
+its *meaning*: what is left of a value when the type or the file that carried it is forgotten.
+"""
+
+import re
+import unicodedata
+from ast import literal_eval
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import lru_cache
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -9,9 +21,17 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel
 from distdt.data.columns import Factor
+from distdt.data.markers import MARKERS
+from distdt.text import quoted
+
+BOOLEANS = ("false", "true")
+UNSEEN = -1  # the code of a value that is none of the categories
 
 _TEXT_TYPES = {str, type(None)}
-_BOOLEANS = {"false", "true", None}
+_NUMERAL = re.compile(r"[-+]?(?!0\d)(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d\d?)?", re.ASCII)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_BYTES = re.compile(r"""b('.*'|".*")""")
+_FLOAT32_DIGITS = 9
 
 
 def text_of(value: Any) -> str | None:
@@ -26,7 +46,70 @@ def text_of(value: Any) -> str | None:
         return "true" if value else "false"
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
+    if isinstance(value, Decimal):
+        return _shortest(value)
     return str(value)
+
+
+@lru_cache(maxsize=1 << 17)
+def meaning_of(text: str) -> str:
+    """The same for 7, 7.00 and 7e0; for TRUE and 1; for a day and its midnight. 007 is not 7."""
+    if _BYTES.fullmatch(text):
+        with suppress(ValueError, SyntaxError, AttributeError):
+            text = literal_eval(text).decode()
+    text = re.sub("[\xa0\u202f\u2009]", " ", unicodedata.normalize("NFC", text)).strip()
+    if text.lower() in BOOLEANS:
+        return str(BOOLEANS.index(text.lower()))
+    if _NUMERAL.fullmatch(text):
+        number = float(text)
+        is_long = number % 1 and len(text) > _FLOAT32_DIGITS
+        if is_long and float(np.float32(number)) == number:  # a float32 that was widened
+            text = str(np.float32(number))
+        return _shortest(Decimal(text))
+    if _ISO_DAY.match(text):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(text)
+            return str(moment.astimezone(UTC) if moment.tzinfo else moment).removesuffix(
+                " 00:00:00"
+            )
+    return text
+
+
+def _shortest(number: Decimal) -> str:
+    digits = f"{number:f}" if number else "0"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def places_in(categories: Sequence[str | None], texts: Sequence[str | None]) -> list[int]:
+    """The category that each text matches, or UNSEEN. NA is missing, unless it is a category."""
+    places = {text: place for place, text in enumerate(categories)}
+    if unknown := [text for text in texts if text is not None and text not in places]:
+        by_meaning: dict[str, int] = {}
+        for text, place in places.items():
+            if text is not None:
+                by_meaning[meaning_of(text)] = UNSEEN if meaning_of(text) in by_meaning else place
+        by_meaning = dict.fromkeys(MARKERS, places.get(None, UNSEEN)) | by_meaning
+        places |= {text: by_meaning.get(meaning_of(text), UNSEEN) for text in unknown}
+    return [places.get(text, UNSEEN) for text in texts]
+
+
+def with_one_boolean_spelling(values: list[Any]) -> list[Any]:
+    """Programs write booleans as true, True or TRUE."""
+    if all(value is None or str(value).lower() in BOOLEANS for value in values):
+        return [value if value is None else str(value).lower() for value in values]
+    return values
+
+
+def look_alike_note(name: str, values: Iterable[str]) -> str | None:
+    """Point out two values that differ only in case, width, spacing or a final point."""
+    seen: dict[str, str] = {}
+    for value in values:
+        key = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+        key = re.sub(r"^(-?\d+)\.0*$", r"\1", key).rstrip(".\0")
+        if seen.setdefault(key, value) != value:
+            pair = f"{quoted(seen[key])} and {quoted(value)}"
+            return f"Column {quoted(name)} has both {pair}; they count as two values."
+    return None
 
 
 def texts_of(values: list[Any]) -> list[str | None]:
@@ -63,16 +146,11 @@ def values_present(factor: Factor) -> list[Any]:
 
 
 def codes_of(factor: Factor, categories: list[Any], dtype: type) -> np.ndarray:
-    """Each cell's place in `categories`. One that is not there gets -1, wrapped if unsigned."""
+    """Each cell's place in `categories`. UNSEEN wraps around if the type is unsigned."""
     texts = texts_of(factor.values)
     if texts == categories and None not in texts[-1:]:
         return factor.indices.astype(dtype)
-    texts = [*texts, None]
-    places = {text: place for place, text in enumerate(categories)}
-    if places.keys() <= _BOOLEANS:
-        # Programs write booleans as true, True or TRUE.
-        texts = [text if text in places else text and text.lower() for text in texts]
-    mapping: np.ndarray = np.array([places.get(text, -1) for text in texts]).astype(dtype)
+    mapping: np.ndarray = np.array(places_in(categories, [*texts, None])).astype(dtype)
     codes: np.ndarray = np.empty(len(factor.indices), dtype)
     _look_up(_readable(factor.indices), mapping, codes)
     return codes

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from numbers import Real
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from distdt.data.notations import NO_NOTATIONS, Notations, notations_of
+from distdt.data.notations import LOCAL, NO_NOTATIONS, Notations, notations_of
 from distdt.data.schema import Kind
 from distdt.errors import InputError
 
@@ -22,6 +22,7 @@ _TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 class Reals(NamedTuple):
     values: np.ndarray  # of any numeric type; NaN is missing
     kind: Kind = Kind.REAL
+    zone: str = ""  # of dates
 
 
 class Factor(NamedTuple):
@@ -101,6 +102,12 @@ def _placeholders(n_columns: int) -> list[str]:
 
 
 def as_array(values: Any) -> np.ndarray:
+    if np.ma.is_masked(values):
+        if values.dtype.kind in "fmM":
+            return values.filled(
+                np.array("nan" if values.dtype.kind == "f" else "NaT", values.dtype)
+            )
+        return np.where(values.mask, np.array(None), values.data.astype(object))
     array = np.asarray(values)
     # NumPy turns the numbers of a mixed list into text.
     is_text_list = array.dtype.kind == "U" and not isinstance(values, np.ndarray)
@@ -139,15 +146,15 @@ def _listed(index: Any) -> list[Any]:
     return index.array.__arrow_array__().to_pylist() if is_arrow_text else index.tolist()
 
 
-def as_reals(column: Reals | Factor, name: str, kind: int = Kind.REAL) -> np.ndarray:
-    """The numbers in a column that must be real, though it may have arrived as text."""
-    if isinstance(column, Reals):
-        return column.values
-    try:
-        return np.array([*column.values, np.nan], np.float64)[column.indices]
-    except (ValueError, TypeError) as error:
-        wanted = "dates, not text" if kind == Kind.DATE else "numbers"
-        raise InputError(f"Column {name!r} must hold {wanted}, as in training: {error}") from None
+def values_of(array: pa.Array) -> list[Any]:
+    """As Python values. A float32 0.1 becomes 0.1, and not 0.10000000149011612."""
+    is_narrow = pa.types.is_float32(array.type)
+    return (array.cast(pa.string()).cast(pa.float64()) if is_narrow else array).to_pylist()
+
+
+def decimals_as_floats(array: Any) -> Any:
+    """Through text, since Arrow's own cast misses the nearest float."""
+    return array.cast(pa.string()).cast(pa.float64())
 
 
 def _from_arrow(array: Any, categorical: bool) -> Reals | Factor:
@@ -159,11 +166,13 @@ def _from_arrow(array: Any, categorical: bool) -> Reals | Factor:
     if not categorical:
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             array = array.cast(pa.timestamp("ms")) if pa.types.is_date(kind) else array
-            return Reals(_seconds(array), Kind.DATE)
+            return Reals(_seconds(array), Kind.DATE, array.type.tz or LOCAL)
+        if pa.types.is_time(kind):
+            return Reals(_seconds(array.cast(pa.time64("ns"))), Kind.TIME)
         if pa.types.is_duration(kind):
             return Reals(_seconds(array))
         if pa.types.is_decimal(kind) or pa.types.is_null(kind):
-            return Reals(array.cast(pa.float64()).to_numpy(zero_copy_only=False))
+            return Reals(decimals_as_floats(array).to_numpy(zero_copy_only=False))
         if pa.types.is_integer(kind) or pa.types.is_floating(kind):
             return Reals(array.to_numpy(zero_copy_only=False))
     if not pa.types.is_dictionary(kind):
@@ -175,7 +184,7 @@ def _from_arrow(array: Any, categorical: bool) -> Reals | Factor:
         indices = indices.cast(pa.int32())
     if indices.null_count:
         indices = indices.fill_null(-1)
-    return Factor(indices.to_numpy(), array.dictionary.to_pylist())
+    return Factor(indices.to_numpy(), values_of(array.dictionary))
 
 
 def _seconds(times: Any) -> np.ndarray:
@@ -188,11 +197,18 @@ def _from_objects(cells: np.ndarray, categorical: bool) -> Reals | Factor:
 
     indices, distinct = pd.factorize(cells)
     factor = Factor(indices, distinct.tolist())
-    if not categorical:
-        if all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in factor.values):
-            return Reals(as_reals(factor, ""))
-        if all(isinstance(value, date) for value in factor.values):
-            return _from_arrow(pa.array(cells, from_pandas=True), categorical)
+    if categorical:
+        return factor
+    if all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in factor.values):
+        return Reals(np.array([*factor.values, np.nan], np.float64)[indices])
+    # Arrow takes the type of the first value for all, which would cut times down to dates.
+    if all(isinstance(value, date | np.datetime64) for value in factor.values):
+        moments = [v if isinstance(v, datetime) else pd.Timestamp(v) for v in factor.values]
+        if len({moment.tzinfo is None for moment in moments}) > 1:
+            raise TypeError("some of its times have a zone, and some have none.")
+        return _from_arrow(pa.array(moments).take(pa.array(indices, mask=indices < 0)), False)
+    if any(all(isinstance(v, kind) for v in factor.values) for kind in (time, timedelta)):
+        return _from_arrow(pa.array(cells, from_pandas=True), False)
     return factor
 
 

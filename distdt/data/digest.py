@@ -14,11 +14,12 @@ from distdt.data.encoding import (
 )
 from distdt.data.levels import MAX_BINS, Sketch, exact_levels
 from distdt.data.markers import MARKERS
-from distdt.data.notations import Notations, notations_of
+from distdt.data.notations import PLAIN, Notation, notations_of, with_zone
 from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions
 from distdt.data.schema import Kind
 from distdt.errors import InputError
+from distdt.locations import shown
 
 
 def holds_only_markers(column: Reals | Factor) -> bool:
@@ -32,14 +33,17 @@ class Digest(NamedTuple):
     left_out: dict[str, str]
     values: dict[str, Sketch | list[Any]]
     markers: dict[str, list[Any]]  # the values of columns that hold nothing else
-    notations: Notations
+    notations: dict[str, Notation]
     classes: Counter[Any]
     target: str
     n_without_target: int
+    checksum: str
 
 
 def digest_of(target: str, options: ReadOptions, max_bins: int | None, piece: Piece) -> Digest:
-    reading = piece.read(options, target=target)
+    reading, checksum = piece.read(options, target=target)
+    if reading.weights is not None:
+        raise InputError(f"The rows of {shown(piece.location)} have weights, which shards lack.")
     described = [column for column in reading.columns if column.kind != "target"]
     left_out = {column.name: column.detail for column in described if column.kind == "left out"}
     digest = Digest(
@@ -48,10 +52,11 @@ def digest_of(target: str, options: ReadOptions, max_bins: int | None, piece: Pi
         left_out,
         {},
         {},
-        notations_of(reading.table),
+        dict(notations_of(reading.table)),
         Counter(),
         str(reading.target),
         reading.n_without_target,
+        checksum,
     )
     if not len(reading.table):
         return digest
@@ -69,6 +74,7 @@ def digest_of(target: str, options: ReadOptions, max_bins: int | None, piece: Pi
             digest.values[name] = categories_of(name, values_present(column))
         else:
             digest.kinds[name] = column.kind
+            digest.notations[name] = with_zone(digest.notations.get(name, PLAIN), column.zone)
             digest.values[name] = checked_sketch(
                 name, Sketch.of(*exact_levels(column.values)), max_bins
             )

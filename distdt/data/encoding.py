@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 from typing import Any, Literal
@@ -10,7 +10,14 @@ from typing import Any, Literal
 import numpy as np
 
 from distdt.checks import whole_number
-from distdt.data.categories import codes_of, in_order, text_of, texts_of, values_present
+from distdt.data.categories import (
+    codes_of,
+    in_order,
+    text_of,
+    texts_of,
+    values_present,
+    with_one_boolean_spelling,
+)
 from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
 from distdt.data.levels import (
     MAX_BINS,
@@ -21,17 +28,17 @@ from distdt.data.levels import (
     codes_at,
     exact_levels,
 )
-from distdt.data.notations import Notations
-from distdt.data.schema import Kind, Schema
+from distdt.data.notations import PLAIN, Notations, with_zone
+from distdt.data.schema import MAX_COLUMNS, Kind, Schema
 from distdt.data.sparse import SparseCodes, encode_sparse, thin_columns
 from distdt.errors import InputError
 
-MAX_COLUMNS = 1_000_000
 MAX_VALUES = 65_535  # a child's number is 16 bits
 MAX_CLASSES = 10_000
 MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their products fit int64
 
 NO_WEIGHTS = np.empty(0, np.int32)
+_NONE_ROUNDED = np.empty(0)
 _NO_CODES = np.empty(0, np.uint8)
 
 Categorical = Collection[str | int] | Literal["all"] | None
@@ -74,6 +81,8 @@ class Dataset:
     y: np.ndarray  # uint16 class of each row
     weights: np.ndarray  # int32 in units of `weight_unit`, all positive; empty if unweighted
     sparse: SparseCodes | None = None
+    # The float64 weights that `weights` were rounded from; empty if that changed none.
+    unrounded: np.ndarray = field(default_factory=lambda: _NONE_ROUNDED)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -84,10 +93,12 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """No row may be named twice."""
-        taken = [codes[rows] if len(codes) else codes for codes in self.codes]
-        weights = self.weights[rows] if len(self.weights) else NO_WEIGHTS
+        *codes, weights, unrounded = (
+            values[rows] if len(values) else values
+            for values in (*self.codes, self.weights, self.unrounded)
+        )
         sparse = self.sparse and self.sparse.take(rows, len(self))
-        return Dataset(self.domain, taken, self.y[rows], weights, sparse)
+        return Dataset(self.domain, codes, self.y[rows], weights, sparse, unrounded)
 
     def column(self, column: int) -> np.ndarray:
         """Every row's code."""
@@ -102,7 +113,8 @@ class Dataset:
     def fingerprint(self) -> str:
         """Changes with any cell that could change a tree."""
         digest = sha256(repr((self.schema.to_json(), self.domain.labels)).encode())
-        for array in (*self.codes, *(self.sparse or ()), *self.domain.levels, self.y, self.weights):
+        rows = self.y, self.weights, self.unrounded
+        for array in (*self.codes, *(self.sparse or ()), *self.domain.levels, *rows):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -136,8 +148,12 @@ def encode_columns(
         is_thin[list(named)] = False
         if is_thin.any():
             return _encode_thinly(columns.names, matrix, is_thin, encode_all, classes, y)
-    kinds, meanings, codes = zip(*encode_all(range(len(columns.names))), strict=True)
-    domain = Domain.of(columns.names, kinds, meanings, classes, columns.notations)
+    kinds, meanings, codes, zones = zip(*encode_all(range(len(columns.names))), strict=True)
+    notations = dict(columns.notations)
+    for name, zone in zip(columns.names, zones, strict=True):
+        if zone:
+            notations[name] = with_zone(notations.get(name, PLAIN), zone)
+    domain = Domain.of(columns.names, kinds, meanings, classes, notations)
     return Dataset(domain, codes, y, NO_WEIGHTS)
 
 
@@ -154,7 +170,7 @@ def _encode_thinly(
     categories: list[list[str | None]] = [[]] * len(names)
     others, meanings = np.flatnonzero(~is_thin).tolist(), []
     for place, encoded in zip(others, encode_all(others), strict=True):
-        kinds[place], meaning, codes[place] = encoded
+        kinds[place], meaning, codes[place], _ = encoded
         categories[place] = [] if isinstance(meaning, Levels) else meaning
         meanings.append(meaning)
     levels = levels.replaced(others, LevelTable.of(meanings))
@@ -220,22 +236,6 @@ def check_bins(max_bins: int | None) -> None:
         whole_number("max_bins", max_bins, 2, MAX_BINS)
 
 
-def weighted(dataset: Dataset, weights: np.ndarray) -> Dataset:
-    """Round weights to whole multiples of a power of two, so that every sum is exact."""
-    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise InputError("Each weight must be finite and not negative, and not every weight zero.")
-    if not weights.all():
-        dataset, weights = dataset.take(np.flatnonzero(weights)), weights[weights > 0]
-    # Sorted, so that the total and hence the unit do not depend on the order of the rows.
-    total = np.sort(weights).sum()
-    unit = 1.0
-    if total > MAX_WEIGHT or (weights % 1).any():
-        # Rounding up adds less than one unit a row.
-        unit = 2.0 ** math.ceil(math.log2(total / (MAX_WEIGHT - len(weights))))
-    units = np.maximum(np.rint(weights / unit), 1).astype(np.int32)
-    return replace(dataset, domain=replace(dataset.domain, weight_unit=unit), weights=units)
-
-
 def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
     if categorical is None:
         return ()
@@ -253,15 +253,16 @@ def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
 
 def _encode_column(
     columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
-) -> tuple[Kind, Levels | list[str | None], np.ndarray]:
+) -> tuple[Kind, Levels | list[str | None], np.ndarray, str]:
+    """Its kind, what its codes mean, its codes, and the zone of its dates."""
     name = columns.names[place]
     column = columns.read(place, categorical=place in categorical)
     if isinstance(column, Factor):
-        texts = texts_of(categories_of(name, values_present(column)))
-        return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts)))
+        texts = texts_of(categories_of(name, with_one_boolean_spelling(values_present(column))))
+        return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts))), ""
     levels, codes = exact_levels(column.values)
     check_finite(name, levels)
     if max_bins is not None and len(levels.lows) > max_bins:
         bins = Sketch.of(levels, codes).levels(max_bins)
         levels, codes = bins, codes_at(bins, levels, codes)
-    return column.kind, levels, codes
+    return column.kind, levels, codes, column.zone

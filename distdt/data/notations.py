@@ -1,26 +1,63 @@
-"""A column's *notation* is the unit of its numbers, or the format of its dates.
+"""A column's *notation* is how its cells were written: a unit, a date format, a time zone.
 
-Reading drops both from the cells. They are kept by column name, so that no later file is read in
-another sense. A table from the reader carries them in its metadata.
+Reading drops that from the cells. It is kept by column name, so that no later table is read in
+another sense. A table from the reader carries its notations in its metadata.
 """
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pyarrow as pa
 
-Notations = Mapping[str, str]
-NO_NOTATIONS: Notations = {}
+# In place of a zone's name: times that had no zone; and times that had only offsets from UTC.
+LOCAL, OFFSETS = "local", "offsets"
+
+DURATION = "m:ss"  # the unit of seconds that were written as 3:45 or 25:30:00
 
 _KEY = b"distdt.notations"
 
 
+@dataclass(frozen=True)
+class Notation:
+    """A field is empty where it does not apply, or where the cells did not show it."""
+
+    unit: str = ""
+    decimal: str = ""
+    date_format: str = ""
+    first_year: int = 0  # of the hundred that two-digit years stand for
+    zone: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+Notations = Mapping[str, Notation]
+PLAIN = Notation()
+NO_NOTATIONS: Notations = {}
+
+
+def notations_to_json(notations: Notations) -> dict[str, dict[str, Any]]:
+    return {name: it.to_json() for name, it in sorted(notations.items()) if it != PLAIN}
+
+
+def notations_from_json(content: Mapping[str, Mapping[str, Any]]) -> Notations:
+    return {name: Notation(**fields) for name, fields in content.items()}
+
+
 def with_notations(table: pa.Table, notations: Notations) -> pa.Table:
-    return table.replace_schema_metadata({_KEY: json.dumps(notations)}) if notations else table
+    content = notations_to_json(notations)
+    return table.replace_schema_metadata({_KEY: json.dumps(content)}) if content else table
 
 
 def notations_of(table: pa.Table) -> Notations:
-    return json.loads((table.schema.metadata or {}).get(_KEY, "{}"))
+    return notations_from_json(json.loads((table.schema.metadata or {}).get(_KEY, "{}")))
+
+
+def with_zone(notation: Notation, zone: str) -> Notation:
+    """With the zone of the column's type, unless the reader has already moved its times to UTC."""
+    return notation if notation.zone else replace(notation, zone=zone)
 
 
 def units_differ(one: str, other: str) -> bool:

@@ -1,20 +1,23 @@
 """A data set of many files, as pieces that a worker can read one at a time."""
 
 import glob
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
-from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType
 
-from distdt.data.reading import Reading, ReadOptions, read_arrow, read_table
-from distdt.data.reading.files import PARQUET_SUFFIXES
+from distdt.data.reading import Reading, ReadOptions
+from distdt.data.reading.declared import declared_cells
+from distdt.data.reading.files import PARQUET_SUFFIXES, parse_file, refuse_table_format
+from distdt.data.reading.table import typed, wanted_names
+from distdt.data.unpacking import explaining, read_unpacked
 from distdt.errors import InputError
-from distdt.locations import is_uri, missing, named_in_errors, resolve, shown
+from distdt.locations import beside, missing, named_in_errors, resolve, shown
 
 _PIECE_ROWS = 2**19  # row groups are joined up to this
 
@@ -24,16 +27,32 @@ class Piece:
     """A file, or some row groups of a Parquet file."""
 
     location: str
-    stamp: str  # changes when the file does
-    fragment: Any = None
-    schema: pa.Schema | None = None  # with the columns that the folder's name holds
+    row_groups: tuple[int, ...] | None = None
+    partition: tuple[tuple[str, pa.Scalar], ...] = ()  # the columns that its folders' names hold
 
-    def read(self, options: ReadOptions, **wanted: Any) -> Reading:
-        with named_in_errors(self.location):
-            if self.fragment is None:
-                return read_table(self.location, options, partial=True, **wanted)
-            table = self.fragment.to_table(self.schema, use_threads=False, batch_size=2**31 - 1)
-            return read_arrow(table, options, partial=True, **wanted)
+    def read(self, options: ReadOptions, **wanted: Any) -> tuple[Reading, str]:
+        """Also a checksum of the bytes that were read."""
+        with named_in_errors(self.location), explaining(self.location):
+            if self.row_groups is None:
+                file = read_unpacked(self.location)
+                names = wanted_names(wanted.get("target"), wanted.get("like"))
+                cells, checksum = parse_file(file, options, names), file.checksum()
+            else:
+                table, checksum = self._read_row_groups()
+                cells = declared_cells(table)
+            return typed(cells, options, is_piece=True, **wanted), checksum
+
+    def _read_row_groups(self) -> tuple[pa.Table, str]:
+        from distdt.data.reading.parquet import ChecksummedFile, read_parquet
+
+        filesystem, path = resolve(self.location)
+        with filesystem.open_input_file(path) as file:
+            checked = ChecksummedFile(file)
+            table = read_parquet(pa.PythonFile(checked, "r"), self.row_groups)
+        for name, value in self.partition:
+            if name not in table.column_names:
+                table = table.append_column(name, pa.repeat(value, len(table)).dictionary_encode())
+        return table, checked.checksum()
 
 
 def is_data_set(locations: Sequence[str]) -> bool:
@@ -49,31 +68,28 @@ def pieces_of(locations: Sequence[str]) -> list[Piece]:
     """Each location is a file, a folder or a glob, local or a URI. Pieces come in name order."""
     pieces: list[Piece] = []
     seen: set[str] = set()
+    checked: set[str] = set()
     for location in locations:
         filesystem, path = resolve(location)
         base, files = _files(filesystem, path)
+        folder = posixpath.dirname(path)
+        if base == path and len(locations) > 1 and folder not in checked:  # as a shell's * gives
+            checked.add(folder)
+            refuse_table_format(filesystem, folder, [])
         if not files:
             if filesystem.get_file_info(path).type == FileType.Directory:
                 raise InputError(f"{shown(location)} is a folder with no data files in it.")
             raise missing(location)
         for file in files:
-            place = _uri_of(file.path, location) if is_uri(location) else file.path
+            place = beside(location, path, file.path)
             if place in seen:
                 raise InputError(f"{shown(place)} is named twice, so its rows would count twice.")
             seen.add(place)
-            stamp = f"{file.path} {file.size} {file.mtime_ns}"
             if file.path.lower().endswith(PARQUET_SUFFIXES):
-                pieces += _row_groups(filesystem, base, file.path, Piece(place, stamp))
+                pieces += _row_groups(filesystem, base, file.path, place)
             else:
-                pieces.append(Piece(place, stamp))
+                pieces.append(Piece(place))
     return pieces
-
-
-def _uri_of(path: str, like: str) -> str:
-    """A file's URI, with the scheme, keys and query of the URI that it was found under."""
-    uri = urlsplit(like)
-    keys = uri.netloc[: uri.netloc.rfind("@") + 1]
-    return f"{uri.scheme}://{keys}{quote(path)}{'?' if uri.query else ''}{uri.query}"
 
 
 def _files(filesystem: FileSystem, path: str) -> tuple[str, list[FileInfo]]:
@@ -87,6 +103,7 @@ def _files(filesystem: FileSystem, path: str) -> tuple[str, list[FileInfo]]:
         pattern = path[len(base) + 1 :].split("/")
     selector = FileSelector(base, allow_not_found=True, recursive=True)
     files = [file for file in filesystem.get_file_info(selector) if file.is_file]
+    refuse_table_format(filesystem, base, [file.path for file in files])
     # A run that was stored beside its data is not more data.
     runs = tuple(f.path.removesuffix(f.base_name) for f in files if f.base_name == "run.json")
     runs = tuple(run for run in runs if run != f"{base}/")
@@ -111,31 +128,27 @@ def _matches(parts: list[str], pattern: list[str]) -> bool:
     return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def _row_groups(filesystem: FileSystem, base: str, path: str, whole: Piece) -> Iterator[Piece]:
+def _row_groups(filesystem: FileSystem, base: str, path: str, location: str) -> Iterator[Piece]:
     import pyarrow.dataset as ds
 
-    def opened(**options: Any) -> Any:
-        return ds.dataset(
+    with explaining(location):
+        dataset = ds.dataset(
             [path],
             filesystem=filesystem,
-            format=ds.ParquetFileFormat(page_checksum_verification=True, **options),
-            partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
+            format="parquet",
+            partitioning="hive",
             partition_base_dir=base,
         )
-
-    try:
-        # Read as dictionaries, text takes a fraction of the memory and time.
-        text = [field.name for field in opened().schema if pa.types.is_string(field.type)]
-        dataset = opened(dictionary_columns=text)
         (fragment,) = dataset.get_fragments()
         groups = fragment.row_groups
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {shown(whole.location)}: {error}") from None
+    keys = ds.get_partition_keys(fragment.partition_expression)
+    partition = tuple(
+        (f.name, pa.scalar(keys[f.name], f.type)) for f in dataset.schema if f.name in keys
+    )
     ids, n_rows = [], 0
     for group in groups:
         ids.append(group.id)
         n_rows += group.num_rows
         if n_rows >= _PIECE_ROWS or group is groups[-1]:
-            part = fragment.subset(row_group_ids=ids)
-            yield Piece(whole.location, f"{whole.stamp} {ids}", part, dataset.schema)
+            yield Piece(location, tuple(ids), partition)
             ids, n_rows = [], 0

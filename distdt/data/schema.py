@@ -15,8 +15,10 @@ class Kind(IntEnum):
     REAL = 0
     CATEGORICAL = 1
     DATE = 2  # split like a real, on seconds since 1970-01-01 UTC
+    TIME = 3  # of day; split like a real, on seconds since midnight
 
 
+MAX_COLUMNS = 1_000_000
 CATEGORIES = pa.list_(pa.string())
 
 
@@ -30,7 +32,7 @@ class Schema:
 
     names: pa.StringArray
     kinds: np.ndarray  # uint8 Kind
-    categories: pa.ListArray  # of strings; an empty list for a real or a date
+    categories: pa.ListArray  # of strings; an empty list unless the column is categorical
     notations: Notations = field(default_factory=dict)
 
     @classmethod

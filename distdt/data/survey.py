@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from distdt.data.categories import codes_of, text_of
-from distdt.data.columns import Factor, as_reals, columns_of
+from distdt.data.columns import Factor, Reals, columns_of
 from distdt.data.digest import Digest, checked_sketch, digest_of, holds_only_markers
 from distdt.data.encoding import (
     NO_WEIGHTS,
@@ -26,7 +26,7 @@ from distdt.data.encoding import (
     target_factor,
 )
 from distdt.data.levels import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
-from distdt.data.notations import in_unit
+from distdt.data.notations import LOCAL, PLAIN, Notation, in_unit
 from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions
 from distdt.data.reading.summary import EMPTY
@@ -38,6 +38,13 @@ from distdt.locations import shown
 # at most this many values. Otherwise it is more likely a column of numbers with a fault.
 _SCALE_STEPS = 24
 
+_NOTATION_WORDS: dict[str, Callable[[Any], str]] = {
+    "unit": in_unit,
+    "date_format": "written as {}".format,
+    "first_year": "in the years from {}".format,
+    "zone": lambda zone: "without a zone" if zone == LOCAL else "with a zone",
+}
+
 Mapper = Callable[..., Iterable[Any]]
 
 
@@ -45,6 +52,7 @@ Mapper = Callable[..., Iterable[Any]]
 class Survey:
     domain: Domain
     pieces: list[Piece]
+    checksums: list[str]  # of each piece's content
     piece_rows: np.ndarray  # rows with a target in each piece
     class_counts: np.ndarray
     target: str
@@ -57,17 +65,20 @@ class Survey:
         return int(self.piece_rows.sum())
 
     def fingerprint(self) -> str:
-        stamps = [piece.stamp for piece in self.pieces]
-        facts = stamps, self.domain.schema.to_json(), self.class_counts.tolist()
+        partitions = [piece.partition for piece in self.pieces]
+        facts = self.checksums, partitions, self.domain.schema.to_json(), self.target
         return sha256(repr(facts).encode()).hexdigest()
 
     def encode(self, piece: int) -> Dataset:
         domain, n_rows = self.domain, self.piece_rows[piece]
-        reading = self.pieces[piece].read(self.options, target=self.target)
-        changed = InputError(f"{shown(self.pieces[piece].location)} changed during the fit.")
+        changed = f"{shown(self.pieces[piece].location)} changed during the fit."
+        try:
+            reading, checksum = self.pieces[piece].read(self.options, target=self.target)
+        except InputError as error:
+            raise InputError(f"{changed} {error}") from None
+        if checksum != self.checksums[piece]:
+            raise InputError(changed)
         columns = columns_of(reading.table)
-        if columns.n_rows != n_rows:
-            raise changed
         places = {name: place for place, name in enumerate(columns.names)}
         encoded = []
         for column, n_codes in enumerate(domain.n_codes.tolist()):
@@ -83,15 +94,10 @@ class Survey:
                     cells, domain.schema.values(column).to_pylist(), code_type(n_codes)
                 )
             else:
-                codes = codes_at(levels, *exact_levels(as_reals(cells, name)))
+                assert isinstance(cells, Reals)
+                codes = codes_at(levels, *exact_levels(cells.values))
             encoded.append(codes)
         y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
-        # Kernels index by these codes unchecked.
-        for codes, n_codes in zip(
-            (*encoded, y), (*domain.n_codes, len(domain.classes)), strict=True
-        ):
-            if not 0 <= codes.min() <= codes.max() < n_codes:
-                raise changed
         return Dataset(domain, encoded, y, NO_WEIGHTS)
 
 
@@ -132,11 +138,13 @@ class _Merger:
         self._max_bins = max_bins
         self._first: Digest | None = None
         self._pieces: list[Piece] = []
+        self._checksums: list[str] = []
         self._piece_rows: list[int] = []
         self._classes: Counter[Any] = Counter()
         self._left_out: dict[str, str] = {}
         self._blanks: dict[str, set[Any]] = defaultdict(set)  # None, or markers, that fill a piece
-        self._notations: dict[str, tuple[str, Piece]] = {}  # and the first piece that has it
+        self._notations: dict[str, Notation] = {}
+        self._shown_in: dict[tuple[str, str], Piece] = {}  # the first with each field of those
         self._n_without_target = 0
         self.kinds: dict[str, Kind] = {}
         self.values: dict[str, Any] = {}
@@ -161,6 +169,7 @@ class _Merger:
                 f"columns: only one has {min(odd)!r}."
             )
         self._pieces.append(piece)
+        self._checksums.append(digest.checksum)
         self._piece_rows.append(digest.classes.total())
         self._classes += digest.classes
         for name, reason in digest.left_out.items():
@@ -178,7 +187,7 @@ class _Merger:
             if name in self.mixed:
                 self.values[name] = []
             elif isinstance(values, Sketch):
-                self._check_notation(name, digest.notations.get(name, ""), piece)
+                self._check_notation(name, digest.notations[name], piece)
                 merged = (
                     Sketch.merged([self.values[name], values]) if name in self.values else values
                 )
@@ -186,17 +195,18 @@ class _Merger:
             else:
                 self.values[name] = categories_of(name, {*self.values.get(name, ()), *values})
 
-    def _check_notation(self, name: str, notation: str, piece: Piece) -> None:
-        is_date = self.kinds[name] == Kind.DATE
-        if is_date and not notation:
-            return
-        earlier, where = self._notations.setdefault(name, (notation, piece))
-        if earlier != notation:
-            said = "written as {}".format if is_date else in_unit
-            raise InputError(
-                f"Column {name!r} is {said(earlier)} in {shown(where.location)}, and "
-                f"{said(notation)} in {shown(piece.location)}. Write it one way in all files."
-            )
+    def _check_notation(self, name: str, notation: Notation, piece: Piece) -> None:
+        earlier = self._notations.setdefault(name, notation)
+        for field, say in _NOTATION_WORDS.items():
+            before, now = getattr(earlier, field), getattr(notation, field)
+            if now or field == "unit":
+                where = self._shown_in.setdefault((name, field), piece)
+                if where is not piece and say(before) != say(now):
+                    raise InputError(
+                        f"Column {name!r} is {say(before)} in {shown(where.location)}, and "
+                        f"{say(now)} in {shown(piece.location)}. Write it one way in all files."
+                    )
+        self._notations[name] = replace(notation, **earlier.to_json())
 
     def survey(self, options: ReadOptions) -> Survey:
         first = self._first
@@ -207,7 +217,7 @@ class _Merger:
         marked = [name for name, blanks in self._blanks.items() if blanks != {None}]
         self.kinds = dict.fromkeys(marked, Kind.CATEGORICAL) | self.kinds
         names = [name for name in first.names if name in self.kinds]
-        notations = {name: found for name, (found, _) in self._notations.items() if found}
+        notations = {name: found for name, found in self._notations.items() if found != PLAIN}
         check_shape(sum(self._piece_rows), len(names))
         classes = classes_of(_one_type(self._classes))
         class_counts: Counter[str | None] = Counter()
@@ -217,6 +227,7 @@ class _Merger:
         return Survey(
             Domain.of(names, kinds, [self._meaning(name) for name in names], classes, notations),
             self._pieces,
+            self._checksums,
             np.array(self._piece_rows),
             np.array([class_counts[text_of(label)] for label in classes]),
             first.target,

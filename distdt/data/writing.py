@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -11,11 +12,12 @@ from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.fs import FileType
+from pyarrow.fs import FileType, LocalFileSystem
 
-from distdt.data.reading.files import ARROW_CODECS, PARQUET_SUFFIXES
+from distdt.data.reading.files import PARQUET_SUFFIXES
+from distdt.data.unpacking import ARROW_CODECS
 from distdt.errors import InputError
-from distdt.locations import Location, resolve, shown
+from distdt.locations import Location, copy_file, resolve, shown
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 # What a spreadsheet would run. A signed number is safe, and stays as it is.
@@ -57,19 +59,27 @@ def replacing(location: Location, codec: str | None = None) -> Iterator[BinaryIO
     filesystem, path = resolve(location)
     if filesystem.get_file_info(path).type not in (FileType.File, FileType.NotFound):
         raise InputError(f"Cannot write {shown(location)}: it is a folder or a device.")
-    if filesystem.type_name == "local":
+    is_local = filesystem.type_name == "local"
+    if is_local:
         path = Path(path).resolve().as_posix()  # through a link, and not over it
         Path(path).parent.mkdir(parents=True, exist_ok=True)
     folder, _, name = path.rpartition("/")
     partial = f"{folder}/.{name}.{secrets.token_hex(4)}.partial"
     try:
-        with filesystem.open_output_stream(partial, codec) as sink:
-            yield sink
-        filesystem.move(partial, path)
-    except BaseException:
+        if is_local:
+            with filesystem.open_output_stream(partial, codec) as sink:
+                yield sink
+            filesystem.move(partial, path)
+            return
+        # An object store would keep half a stream, and cannot rename a large object.
+        filesystem.open_output_stream(partial, None).close()  # a refusal comes before the work
+        with tempfile.TemporaryDirectory() as scratch:
+            with LocalFileSystem().open_output_stream(f"{scratch}/draft", codec) as sink:
+                yield sink
+            copy_file(LocalFileSystem(), f"{scratch}/draft", filesystem, path)
+    finally:
         with suppress(OSError):
             filesystem.delete_file(partial)
-        raise
 
 
 def _write_parquet(batches: Iterable[pa.Table], sink: BinaryIO) -> None:

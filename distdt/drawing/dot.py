@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from distdt.drawing.colours import class_colour
 from distdt.drawing.outline import Outline
-from distdt.drawing.wording import Wording
+from distdt.drawing.wording import Limits, Wording
 
-_VALUES_SHOWN, _LINE_WIDTH = 40, 32
+_LIMITS, _LINE_WIDTH = Limits(40, 400), 32
 # Graphviz reads backslash escapes and HTML entities inside a quoted label.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
 def dot_lines(outline: Outline) -> Iterator[str]:
-    wording, tree = Wording(outline, _VALUES_SHOWN), outline.tree
-    classes = [0] * outline.size if tree.class_counts is None else tree.label.tolist()
+    wording, tree = Wording(outline, _LIMITS), outline.tree
+    classes = [0] * outline.size if tree.counts is None else tree.label.tolist()
     yield "digraph tree {"
     yield '  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica];'
     yield "  edge [fontname=Helvetica, fontsize=11];"

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from distdt.data.schema import Kind
 from distdt.tree import Tree
 
 
@@ -37,7 +36,11 @@ class Outline:
         self.feature: list[int] = tree.feature[:size].tolist()
         used = np.setdiff1d(tree.feature[:size], [-1])
         self.names = dict(zip(used.tolist(), tree.schema.names.take(used).to_pylist(), strict=True))
-        self.dates = set(used[tree.schema.kinds[used] == Kind.DATE].tolist())
+        self.kinds = dict(zip(used.tolist(), tree.schema.kinds[used].tolist(), strict=True))
+
+    @cached_property
+    def default_child(self) -> list[int]:
+        return self.tree.default_child[: self.size].tolist()
 
     @cached_property
     def categories(self) -> list[list[str | None]]:
@@ -45,9 +48,9 @@ class Outline:
         tree = self.tree
         starts = tree.categories.starts[: self.size + 1]
         tested = np.repeat(tree.feature[tree.parent[: self.size]], np.diff(starts))
-        return _lists(
-            starts, tree.schema.category_text(tested, tree.categories.values[: starts[-1]])
-        )
+        categories = tree.schema.categories
+        places = categories.offsets.to_numpy()[tested] + tree.categories.values[: starts[-1]]
+        return _lists(starts, categories.values, places)
 
     @cached_property
     def labels(self) -> list[list[str]]:
@@ -57,7 +60,7 @@ class Outline:
             classes = [[name] for name in tree.labels.to_pylist()]
             return [classes[label] for label in tree.label[: self.size].tolist()]
         starts = tree.items.starts[: self.size + 1]
-        return _lists(starts, tree.labels.take(tree.items.values[: starts[-1]]))
+        return _lists(starts, tree.labels, tree.items.values[: starts[-1]])
 
     def preorder(self) -> Iterator[int]:
         stack = [0]
@@ -67,6 +70,8 @@ class Outline:
             stack.extend(reversed(self.children[node]))
 
 
-def _lists(starts: np.ndarray, text: pa.Array) -> list[list]:
-    values, bounds = text.to_numpy(zero_copy_only=False).tolist(), starts.tolist()
-    return [values[start:stop] for start, stop in pairwise(bounds)]
+def _lists(starts: np.ndarray, names: pa.Array, places: np.ndarray) -> list[list]:
+    """List i has `names[places[starts[i] : starts[i + 1]]]`. A name is made once, however long."""
+    used, ranks = np.unique(places, return_inverse=True)
+    values = names.take(used).to_numpy(zero_copy_only=False)[ranks].tolist()
+    return [values[start:stop] for start, stop in pairwise(starts.tolist())]

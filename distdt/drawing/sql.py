@@ -6,23 +6,28 @@ same CASE. A chain of any length is then one flat CASE, and a tree needs 2^k lea
 Levels beyond `_MAX_NESTING` are joined by AND instead.
 """
 
-import math
-import re
 from collections.abc import Iterator
-from datetime import timedelta
+from functools import cache
 
+from distdt.data.categories import BOOLEANS, meaning_of
+from distdt.data.notations import PLAIN
+from distdt.data.schema import Kind
+from distdt.drawing.conditions import Members, Range, condition_of
+from distdt.drawing.dialects import Dialect
 from distdt.drawing.outline import Outline
-from distdt.drawing.wording import EPOCH
 
 _MAX_NESTING = 10
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_BOOLEAN_SPELLINGS = {"true": ("True", "TRUE", "1", "1.0"), "false": ("False", "FALSE", "0", "0.0")}
 
 
-def sql_lines(outline: Outline) -> Iterator[str]:
-    children, tests = outline.children, _Tests(outline)
+def sql_lines(outline: Outline, dialect: str = "sqlite") -> Iterator[str]:
+    children, writer = outline.children, _Writer(outline, Dialect(dialect))
+    if outline.size < len(outline.tree):
+        yield (
+            f"/* The tree is cut at depth {outline.depth[-1]} of {outline.tree.height}, "
+            "so this does not predict as the whole model does. */"
+        )
     if not children[0]:
-        yield _result(outline, 0)
+        yield writer.result(0)
         return
     nesting, last_child = _nesting(outline)
 
@@ -37,13 +42,13 @@ def sql_lines(outline: Outline) -> Iterator[str]:
         node, indent, premise = entry
         if not children[node]:
             opening = f"WHEN {premise} THEN" if premise else "ELSE"
-            yield f"{indent}{opening} {_result(outline, node)}"
+            yield f"{indent}{opening} {writer.result(node)}"
             continue
         stack.append((last_child[node], indent, premise))
         for child in reversed(children[node]):
             if child == last_child[node]:
                 continue
-            test = f"{premise} AND {tests.of(child)}" if premise else tests.of(child)
+            test = f"{premise} AND {writer.test(child)}" if premise else writer.test(child)
             if 0 < nesting[child] < _MAX_NESTING:
                 stack += [
                     f"{indent}END",
@@ -64,79 +69,84 @@ def _nesting(outline: Outline) -> tuple[list[int], list[int]]:
     return nesting, last_child
 
 
-def _result(outline: Outline, node: int) -> str:
-    labels = outline.labels[node]
-    return _literal(", ".join(labels)) if labels else "NULL"
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "' || char(0) || '") + "'"
-
-
-class _Tests:
-    """For each node, an expression that is true for just the rows that its parent sends there."""
-
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
-        self._default_child = outline.tree.default_child[: outline.size].tolist()
-        self._columns = {
-            f: '"' + name.replace('"', '""') + '"' for f, name in outline.names.items()
-        }
+class _Writer:
+    def __init__(self, outline: Outline, dialect: Dialect) -> None:
+        self._outline, self._dialect = outline, dialect
+        self._literal, self._subject = cache(dialect.literal), cache(self._subject_of)
         self._spellings: dict[int, dict[str, list[str]]] = {}
 
-    def of(self, node: int) -> str:
-        parent = self._outline.parent[node]
-        is_categorical = math.isnan(self._outline.threshold[parent])
-        test, takes_null = (self._membership if is_categorical else self._comparison)(node, parent)
-        is_null = f"{self._columns[self._outline.feature[parent]]} IS NULL"
-        if not takes_null:
-            return test
-        return f"({test} OR {is_null})" if test else is_null
+    def result(self, node: int) -> str:
+        labels = self._outline.labels[node]
+        return self._literal(", ".join(labels)) if labels else "NULL"
 
-    def _comparison(self, node: int, parent: int) -> tuple[str, bool]:
-        outline = self._outline
-        feature, threshold = outline.feature[parent], outline.threshold[parent]
-        first, second = outline.children[parent]
-        column, operator = self._columns[feature], "<" if node == first else ">="
-        saw_missing = outline.takes_missing[first] or outline.takes_missing[second]
-        takes_null = (
-            outline.takes_missing[node] if saw_missing else node == self._default_child[parent]
-        )
-        if threshold == math.inf:
-            return f"{column} IS NOT NULL" if node == first else "", takes_null
-        if feature in outline.dates:
-            moment = EPOCH + timedelta(milliseconds=math.ceil(threshold * 1000))
-            return f"julianday({column}) {operator} julianday('{moment}')", takes_null
-        return f"{column} {operator} {threshold!r}", takes_null
+    def test(self, node: int) -> str:
+        """True for just the rows that the node's parent sends there."""
+        feature = self._outline.feature[self._outline.parent[node]]
+        condition, subject = condition_of(self._outline, node), self._subject(feature)
+        if isinstance(condition, Range):
+            demand = self._comparison(feature, condition)
+        else:
+            demand = self._membership(feature, condition)
+        if not demand:
+            return f"{subject} IS NULL"
+        if condition.takes_missing:
+            return f"({subject} {demand} OR {subject} IS NULL)"
+        return f"{subject} {demand}"
 
-    def _membership(self, node: int, parent: int) -> tuple[str, bool]:
-        outline = self._outline
-        feature, values, operator = outline.feature[parent], outline.categories[node], "IN"
-        takes_null = None in values
-        if node == self._default_child[parent]:
-            siblings = (child for child in outline.children[parent] if child != node)
-            values = [value for sibling in siblings for value in outline.categories[sibling]]
-            operator, takes_null = "NOT IN", None not in values
+    def _comparison(self, feature: int, span: Range) -> str:
+        if not span.takes_numbers:
+            return ""
+        operator, limit = ("<", span.high) if span.low is None else (">=", span.low)
+        if limit is None:
+            return "IS NOT NULL"
+        kind = self._outline.kinds[feature]
+        return f"{operator} {self._dialect.threshold(limit, kind, self._zone(feature))}"
 
-        column, spellings = self._columns[feature], self._other_spellings(feature)
-        texts = [t for v in values if v is not None for t in (v, *spellings.get(v, ()))]
+    def _membership(self, feature: int, members: Members) -> str:
+        texts = [text for value in members.values for text in self._spellings[feature][value]]
         if not texts:
-            return "" if operator == "IN" else f"{column} IS NOT NULL", takes_null
-        subject = f"CAST({column} AS TEXT)" if spellings else column
-        return f"{subject} {operator} ({', '.join(map(_literal, texts))})", takes_null
+            return "IS NOT NULL" if members.is_negated else ""
+        operator = "NOT IN" if members.is_negated else "IN"
+        return f"{operator} ({', '.join(map(self._literal, texts))})"
 
-    def _other_spellings(self, feature: int) -> dict[str, list[str]]:
-        """How a database may write the categories that it stores as numbers or booleans."""
-        if feature not in self._spellings:
-            values = set(self._outline.tree.schema.values(feature).drop_null().to_pylist())
-            is_boolean = values <= _BOOLEAN_SPELLINGS.keys()
-            self._spellings[feature] = {
-                value: [
-                    other
-                    for other in (_BOOLEAN_SPELLINGS[value] if is_boolean else [f"{value}.0"])
-                    if other not in values and (is_boolean or _NUMBER.fullmatch(other))
-                ]
-                for value in values
-                if is_boolean or _NUMBER.fullmatch(value)
-            }
-        return self._spellings[feature]
+    def _zone(self, feature: int) -> str:
+        return self._outline.tree.schema.notations.get(self._outline.names[feature], PLAIN).zone
+
+    def _subject_of(self, feature: int) -> str:
+        """The column, made ready to compare. For categories, this also settles their spellings."""
+        outline, dialect = self._outline, self._dialect
+        column, kind = dialect.column(outline.names[feature]), outline.kinds[feature]
+        if kind != Kind.CATEGORICAL:
+            return dialect.real(column, kind, self._zone(feature))
+        values = outline.tree.schema.values(feature).drop_null().to_pylist()
+        meanings = list(map(meaning_of, values))
+        if len(set(meanings)) < len(values):  # so only its own text matches a category
+            self._spellings[feature] = {value: [value] for value in values}
+            return dialect.text(column, trims=False, drops_zeros=False, lowers=False)
+        is_boolean = set(meanings) <= {"0", "1"}
+        drops_zeros = any(map(_is_numeral, meanings)) and all(
+            _without_zeros(meaning) == meaning for meaning in meanings
+        )
+        self._spellings[feature] = {
+            value: _spellings(value, meaning, drops_zeros)
+            for value, meaning in zip(values, meanings, strict=True)
+        }
+        return dialect.text(column, trims=True, drops_zeros=drops_zeros, lowers=is_boolean)
+
+
+def _spellings(value: str, meaning: str, drops_zeros: bool) -> list[str]:
+    """How a database may write a category, once the column is trimmed."""
+    texts = [_without_zeros(value.strip(" ")) if drops_zeros else value.strip(" "), meaning]
+    if meaning in ("0", "1"):
+        texts.append(BOOLEANS[int(meaning)])
+    elif meaning_of(f"{meaning} 00:00:00") == meaning:
+        texts += [f"{meaning} 00:00:00{zeros}" for zeros in ("", ".000", ".000000")]
+    return list(dict.fromkeys(texts))
+
+
+def _is_numeral(meaning: str) -> bool:
+    return meaning.lstrip("-").replace(".", "", 1).isdecimal()
+
+
+def _without_zeros(text: str) -> str:
+    return text.rstrip("0").rstrip(".") if "." in text else text

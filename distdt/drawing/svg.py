@@ -8,20 +8,17 @@ from collections.abc import Iterator
 from html import escape
 from operator import add
 
-import numpy as np
-
 from distdt.drawing.colours import class_colour
 from distdt.drawing.outline import Outline
-from distdt.drawing.wording import Wording, visible
+from distdt.drawing.wording import BRIEF, Wording
 
-_VALUES_SHOWN = 8
 _CHARACTER = 7.25  # the advance of a 12 px monospace font
 _BOX_HEIGHT, _ROW, _GAP, _PADDING, _BAR, _MARGIN, _LEGEND_ROW = 44, 52, 24, 8, 5, 12, 20
 _LEGEND_MIN_WIDTH = 480
 
 
 def svg_lines(outline: Outline) -> Iterator[str]:
-    wording, tree = Wording(outline, _VALUES_SHOWN), outline.tree
+    wording, tree = Wording(outline, BRIEF), outline.tree
     nodes = range(outline.size)
     headings = ["all", *map(wording.condition, nodes[1:])]
     captions = [wording.size(n) if outline.children[n] else wording.outcome(n) for n in nodes]
@@ -34,7 +31,7 @@ def svg_lines(outline: Outline) -> Iterator[str]:
         lefts.append(lefts[parent] + widths[parent] + _GAP)
 
     width = max(map(add, lefts, widths)) + _MARGIN
-    classes = [] if tree.class_counts is None else list(map(visible, tree.labels.to_pylist()))
+    classes = [] if tree.counts is None else list(map(wording.text, tree.labels.to_pylist()))
     legend, legend_width, legend_height = _legend(classes, max(width, _LEGEND_MIN_WIDTH))
     tops = _tops(outline, _MARGIN + legend_height)
     width, height = max(width, legend_width), max(tops) + _BOX_HEIGHT + _MARGIN
@@ -90,14 +87,12 @@ def _tops(outline: Outline, first: int) -> list[int]:
 def _bar_segments(outline: Outline) -> list[list[tuple[int, float, float]]]:
     """For each node, each class in it, with the start and length of its share of the bar."""
     segments: list[list[tuple[int, float, float]]] = [[] for _ in range(outline.size)]
-    if outline.tree.class_counts is not None:
-        counts = outline.tree.class_counts[: outline.size]
-        shares = counts / np.maximum(outline.tree.weight[: outline.size, None], 1)
-        starts = np.cumsum(shares, axis=1) - shares
-        where = np.nonzero(counts)
-        columns = (*where, starts[where], shares[where])
-        for node, place, start, share in zip(*(c.tolist() for c in columns), strict=True):
-            segments[node].append((place, start, share))
+    if (counts := outline.tree.counts) is not None:
+        drawn = slice(counts.classes.starts[outline.size])
+        entries = counts.classes.owners[drawn], counts.classes.values[drawn], counts.shares[drawn]
+        for node, place, share in zip(*(column.tolist() for column in entries), strict=True):
+            _, start, length = segments[node][-1] if segments[node] else (0, 0.0, 0.0)
+            segments[node].append((place, start + length, share))
     return segments
 
 

@@ -4,15 +4,15 @@ from collections import deque
 from collections.abc import Iterator
 
 from distdt.drawing.outline import Outline
-from distdt.drawing.wording import Wording
+from distdt.drawing.wording import WHOLE, Limits, Wording
 
 # A deeper subtree starts again at the margin, or a chain's drawing would grow with its square.
 _LEVELS = 24
 _LEADER_WIDTH = 24
 
 
-def text_lines(outline: Outline) -> Iterator[str]:
-    wording, children = Wording(outline), outline.children
+def text_lines(outline: Outline, limits: Limits = WHOLE) -> Iterator[str]:
+    wording, children = Wording(outline, limits), outline.children
     yield wording.size(0) if children[0] else wording.outcome(0)
     tops = deque([0])
     while tops:

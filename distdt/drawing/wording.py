@@ -1,59 +1,37 @@
 """The words for a node: the *answer* that leads to it, and the *outcome* of ending there."""
 
-import math
-from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
+from distdt.data.notations import PLAIN
+from distdt.drawing.conditions import Condition, Members, Range, as_trained
 from distdt.drawing.outline import Outline
-
-EPOCH = datetime(1970, 1, 1)
-
-
-class Bound(NamedTuple):
-    """`x < threshold`, as people read it."""
-
-    text: str
-    below: str = "<"
-    above: str = ">="
+from distdt.drawing.thresholds import Bound, bound
+from distdt.text import clipped, counted, percent, visible
 
 
-def visible(text: str) -> str:
-    """Users' text with line breaks and other control characters written as escapes."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\u200d" else repr(c)[1:-1] for c in text)
+class Limits(NamedTuple):
+    """How much of users' text is shown; None is all of it."""
+
+    n_values: int | None = None  # of one list
+    length: int | None = None  # of one name or value
 
 
-@lru_cache(maxsize=1 << 14)
-def bound(threshold: float, is_date: bool) -> Bound:
-    if is_date:
-        return Bound(
-            str(EPOCH + timedelta(seconds=threshold)).removesuffix(":00").removesuffix(" 00:00")
-        )
-    # The midpoint of 0.2 and 0.4 is 0.30000000000000004, and to be below it is to be <= 0.3.
-    short = f"{threshold:.12g}"
-    if float(short) == math.nextafter(threshold, -math.inf):
-        return Bound(short, "<=", ">")
-    if float(short) == math.nextafter(threshold, math.inf):
-        return Bound(short)
-    return Bound(repr(threshold).removesuffix(".0"))
+WHOLE, BRIEF = Limits(), Limits(8, 120)
 
 
 class Wording:
-    """Lists longer than `max_values` are cut short, for pictures."""
-
-    def __init__(self, outline: Outline, max_values: int | None = None) -> None:
-        self._outline = outline
-        self._max_values = max_values
-        self.names = {feature: visible(name) for feature, name in outline.names.items()}
-        tree, size = outline.tree, outline.size
+    def __init__(self, outline: Outline, limits: Limits = WHOLE) -> None:
+        self._outline, self._limits = outline, limits
+        self.names = {feature: self.text(name) for feature, name in outline.names.items()}
+        tree = outline.tree
         self._share: list[float] | None = None
-        if tree.class_counts is not None:
-            commonest = tree.class_counts[np.arange(size), tree.label[:size]]
-            self._share = (commonest / np.maximum(tree.weight[:size], 1)).tolist()
+        if tree.counts is not None:
+            self._share = tree.counts.pick(tree.counts.shares, tree.label)[: outline.size].tolist()
+            self._of = "by weight," if tree.is_weighted else "of"
+
+    def text(self, name: str) -> str:
+        return visible(clipped(name, self._limits.length))
 
     def question(self, node: int) -> str:
         return self.names[self._outline.feature[node]]
@@ -62,27 +40,26 @@ class Wording:
         return f"{self.question(self._outline.parent[node])} {self.answer(node)}"
 
     def answer(self, node: int) -> str:
+        """What the training rows that came here had."""
         outline = self._outline
-        parent = outline.parent[node]
-        threshold = outline.threshold[parent]
-        if math.isnan(threshold):
-            return self._membership(outline.categories[node])
-        is_first = node == outline.children[parent].start
-        if threshold == math.inf:
-            return "is not missing" if is_first else "is missing"
-        text, below, above = bound(threshold, outline.feature[parent] in outline.dates)
-        missing = " or missing" if outline.takes_missing[node] else ""
-        return f"{below if is_first else above} {text}{missing}"
+        return self._demand(outline.feature[outline.parent[node]], as_trained(outline, node))
+
+    def clause(self, feature: int, condition: Condition) -> str:
+        """A whole condition, to stand between ANDs."""
+        text = f"{self.names[feature]} {self._demand(feature, condition)}"
+        match condition:
+            case Range(float(least), float()) if condition.takes_numbers:
+                low = self._bound(feature, least)
+                text = f"{low.text} {low.above.replace('>', '<')} {text}"
+        return f"({text})" if text.endswith((" or missing", " and not missing")) else text
 
     def label(self, node: int) -> str:
         """The class or the items; empty at an inner node of an identification tree."""
         labels = self._outline.labels[node]
-        return visible(labels[0]) if len(labels) == 1 else self._listed(labels)
+        return self.text(labels[0]) if len(labels) == 1 else self.listed(labels)
 
     def size(self, node: int) -> str:
-        count = self._outline.n_rows[node]
-        noun = "item" if self._share is None else "row"
-        return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        return counted(self._outline.n_rows[node], "item" if self._share is None else "row")
 
     def outcome(self, node: int) -> str:
         more = "" if self._outline.is_leaf[node] or self._outline.children[node] else " ..."
@@ -90,25 +67,52 @@ class Wording:
             return self.label(node) or self.size(node) + more
         if not self._outline.n_rows[node]:
             return self.label(node) + more
-        share = self._share[node]
-        percent = "100" if share == 1 else min(round(100 * share), 99)
-        return f"{self.label(node)} ({percent}% of {self.size(node)}){more}"
+        return (
+            f"{self.label(node)} ({percent(self._share[node])} {self._of} {self.size(node)}){more}"
+        )
 
-    def _membership(self, values: list[str | None]) -> str:
-        present = [value for value in values if value is not None]
-        if not present:
-            return "is missing"
-        listed = self._listed(present)
-        text = f"= {listed}" if len(present) == 1 else f"in {{{listed}}}"
-        return text if len(present) == len(values) else f"{text} or missing"
-
-    def _listed(self, values: list[str]) -> str:
-        shown = ", ".join(map(_distinguishable, values[: self._max_values]))
-        rest = len(values) - (self._max_values or len(values))
+    def listed(self, values: list[str]) -> str:
+        n_shown, length = self._limits
+        shown = ", ".join(value_text(value, length) for value in values[:n_shown])
+        rest = len(values) - (n_shown or len(values))
         return f"{shown} and {rest:,} more" if rest > 0 else shown
+
+    def _demand(self, feature: int, condition: Condition) -> str:
+        """The words after the column's name. Of two limits, they hold the upper."""
+        if isinstance(condition, Members):
+            return self._membership(condition)
+        low, high, takes_missing = condition
+        if not condition.takes_numbers:
+            return "is missing"
+        if high is not None:
+            text, operator, _ = self._bound(feature, high)
+        elif low is not None:
+            text, _, operator = self._bound(feature, low)
+        else:
+            return "is not missing"
+        return f"{operator} {text}{' or missing' if takes_missing else ''}"
+
+    def _bound(self, feature: int, threshold: float) -> Bound:
+        outline = self._outline
+        notation = outline.tree.schema.notations.get(outline.names[feature], PLAIN)
+        return bound(threshold, outline.kinds[feature], notation)
+
+    def _membership(self, members: Members) -> str:
+        """A missing cell is unequal to every value, so only its exclusion needs saying."""
+        values, is_negated, takes_missing = members
+        if not values:
+            return "is not missing" if is_negated else "is missing"
+        one, many = ("!=", "not in") if is_negated else ("=", "in")
+        listed = self.listed(values)
+        text = f"{one} {listed}" if len(values) == 1 else f"{many} {{{listed}}}"
+        if is_negated:
+            return text if takes_missing else f"{text} and not missing"
+        return f"{text} or missing" if takes_missing else text
 
 
 @lru_cache(maxsize=1 << 14)
-def _distinguishable(value: str) -> str:
-    is_plain = value and value == value.strip() and "," not in value
-    return visible(value) if is_plain else f'"{visible(value)}"'
+def value_text(value: str, length: int | None) -> str:
+    """In quotes where it could be taken for several values, or for words of the rule."""
+    is_plain = value and value == value.strip() and not value.endswith(" missing")
+    text = visible(clipped(value, length))
+    return text if is_plain and "," not in value and " AND " not in value else f'"{text}"'

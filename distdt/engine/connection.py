@@ -37,7 +37,7 @@ def connect(address: str | None, cpus: int) -> Iterator[None]:
         if address not in (None, "auto", ray.get_runtime_context().gcs_address):
             raise InputError(f"This program is connected to another Ray than {address}.")
         connection = nullcontext()
-    elif address is not None or inside_ray_job():
+    elif not is_private(address):
         connection = _cluster(address or "auto")
     else:
         connection = _private_instance(cpus)
@@ -49,6 +49,11 @@ def connect(address: str | None, cpus: int) -> Iterator[None]:
                 "Ray's object store is full, and so is the disk that it spills to. Use nodes with "
                 "more memory, or shard the data over more of them."
             ) from error
+
+
+def is_private(address: str | None) -> bool:
+    """Whether `connect` would start an instance of its own."""
+    return not (ray.is_initialized() or address is not None or inside_ray_job())
 
 
 def _nothing(*_: Any, **__: Any) -> None:

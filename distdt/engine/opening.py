@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from logging import getLogger
 from numbers import Integral
 
 from distdt.engine.base import Engine
@@ -21,7 +22,8 @@ def open_engine(
     kind: "local" is threads. "ray" is actors: on the Ray that this program has initialised, else
         on the cluster at `address` or that of the current Ray job, else on a private instance.
         "auto" is "ray" inside a Ray job or with an address, and "local" otherwise.
-    workers: how many threads or actors; by default, one for each CPU.
+    workers: how many threads or actors; by default, one for each CPU. This machine is
+        never given more than that.
     """
     if kind not in KINDS:
         raise InputError(f"The engine must be one of {', '.join(KINDS)}, not {kind!r}.")
@@ -33,15 +35,23 @@ def open_engine(
 
     if kind == "ray" or (kind == "auto" and (address is not None or inside_ray_job())):
         from distdt.engine.actors import RayEngine
-        from distdt.engine.connection import connect
+        from distdt.engine.connection import connect, is_private
 
-        with connect(address, workers or _cpu_count()), closing(RayEngine(workers)) as actors:
+        workers = _within_machine(workers) if is_private(address) else workers
+        with connect(address, workers or 0), closing(RayEngine(workers)) as actors:
             yield actors
-    elif workers == 1:
+    elif workers == 1 or (n_threads := _within_machine(workers)) == 1:
         yield SERIAL
     else:
-        with closing(ThreadEngine(workers or _cpu_count())) as threads:
+        with closing(ThreadEngine(n_threads)) as threads:
             yield threads
+
+
+def _within_machine(workers: int | None) -> int:
+    cpus = _cpu_count()
+    if workers is not None and workers > cpus:
+        getLogger(__name__).info("This machine has %d CPUs, so it runs no more workers.", cpus)
+    return min(workers or cpus, cpus)
 
 
 def _cpu_count() -> int:

@@ -26,6 +26,7 @@ DEFAULT_WAIT_SECONDS = 300  # with no worker at all; long enough for an autoscal
 
 _SETTLE_SECONDS = 10.0  # that the first worker waits for the others which have a free CPU
 _SURVEY_SECONDS = 1.0  # between looks at the cluster's nodes
+_MOST_WAITING = 64  # workers that a small cluster lacks CPUs for; a large one may double
 _FAILED_STARTS = 3  # in a row, for each worker
 
 
@@ -150,7 +151,8 @@ class Pool:
             if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
         }
         self.node_memory = {node: int(has.get("memory", 0)) for node, has in nodes.items()}
-        wanted = self._wanted or max(1, sum(int(has["CPU"]) for has in nodes.values()))
+        cpus = sum(int(has["CPU"]) for has in nodes.values())
+        wanted = min(self._wanted or max(1, cpus), cpus + max(cpus, _MOST_WAITING))
         while len(self.workers) < wanted:
             actor = self._actor_class.options(scheduling_strategy="SPREAD").remote()
             self.workers.append(Worker(actor, actor.node.remote(__version__)))

@@ -1,5 +1,6 @@
 """Engines inside this process: the calling thread alone, or a pool of threads."""
 
+import threading
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -15,6 +16,7 @@ from distdt.engine.base import (
     Work,
     attempt,
 )
+from distdt.interrupts import cancelled_by
 
 
 class SerialEngine(Engine):
@@ -77,7 +79,8 @@ class ThreadEngine(PooledEngine):
 
 class _ThreadBatch:
     def __init__(self, executor: ThreadPoolExecutor, work: Work, limit: int) -> None:
-        self._submit = partial(executor.submit, attempt, work.function, *work.shared)
+        self._executor, self._work = executor, work
+        self._is_closed = threading.Event()
         self._limit = limit
         self._indexes: dict[Future[Outcome[Any]], int] = {}
 
@@ -85,7 +88,7 @@ class _ThreadBatch:
         return len(self._indexes) < self._limit
 
     def add(self, index: int, task: Any) -> None:
-        self._indexes[self._submit(task)] = index
+        self._indexes[self._executor.submit(self._attempt, task)] = index
 
     def take(self) -> tuple[int, Outcome[Any]]:
         future = wait(self._indexes, return_when=FIRST_COMPLETED).done.pop()
@@ -93,4 +96,9 @@ class _ThreadBatch:
 
     def close(self) -> None:
         # Running tasks may write the caller's arrays, so they must not outlive the map.
+        self._is_closed.set()
         wait([future for future in self._indexes if not future.cancel()])
+
+    def _attempt(self, task: Any) -> Outcome[Any]:
+        with cancelled_by(self._is_closed):
+            return attempt(self._work.function, *self._work.shared, task)

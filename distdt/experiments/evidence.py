@@ -100,7 +100,7 @@ def searched_tables(
     from scipy.sparse import csr_array
 
     assert settings.sampler is not None
-    has_class = class_counts(tree) > 0
+    has_class = class_counts(tree).to_dense() > 0
     fewest_rows = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
     is_searched = (has_class.sum(axis=1) > 1) & (tree.n_rows >= fewest_rows)
     if settings.max_depth is not None:

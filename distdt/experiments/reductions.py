@@ -1,5 +1,6 @@
 """The job behind `distdt reduce`: from a formula to a DT instance whose optimum is known."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NamedTuple, Self
@@ -32,15 +33,20 @@ class HardInstance:
     original: Formula
     converted: Converted
     reduction: Reduction
-    satisfiable: bool | None  # None if nobody has looked
+    satisfiable: bool | None  # None if that is not known
     assignment: np.ndarray | None  # that satisfies the 3SAT5 formula
 
     @classmethod
-    def from_formula(cls, formula: Formula, *, solve: bool = True) -> Self:
-        """From any 3-CNF. With `solve`, a SAT solver decides it."""
+    def from_formula(
+        cls, formula: Formula, *, solve: bool = True, time_limit: float | None = None
+    ) -> Self:
+        """From any 3-CNF. With `solve`, a SAT solver decides it, if it can within the limit."""
         converted = to_3sat5(formula)
-        assignment = converted.formula.solve() if solve else None
-        satisfiable = assignment is not None if solve else None
+        assignment = satisfiable = None
+        if solve:
+            with suppress(TimeoutError):
+                assignment = converted.formula.solve(time_limit)
+                satisfiable = assignment is not None
         return cls(formula, converted, Reduction(converted.formula), satisfiable, assignment)
 
     @classmethod

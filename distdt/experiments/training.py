@@ -15,9 +15,10 @@ from distdt.classification.holdout import train_and_test
 from distdt.classification.selection import Selection, select_tree
 from distdt.classification.shards import grow_sharded
 from distdt.classification.storing import class_details, metrics_row
-from distdt.data.encoding import Domain, encode
+from distdt.data.encoding import Domain
 from distdt.data.reading import Reading
 from distdt.data.survey import Survey
+from distdt.data.weights import encode_reading
 from distdt.engine import Engine
 from distdt.runs import RunWriter
 
@@ -76,7 +77,7 @@ def train(
 ) -> Training:
     start, settings, target = time.perf_counter(), plan.settings, str(reading.target)
     mapper = threads_for(reading.table.num_rows, reading.table.num_columns, engine).map
-    dataset = encode(reading.table, target, max_bins=plan.max_bins, mapper=mapper)
+    dataset = encode_reading(reading, max_bins=plan.max_bins, mapper=mapper)
     domain = dataset.domain
     if run:
         run.fingerprint = dataset.fingerprint()

@@ -4,20 +4,26 @@ Variables count from 1, and a literal is negative if negated. An *assignment* is
 with variable v at place v − 1.
 """
 
+import math
 import re
+import time
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
+from distdt.data.unpacking import read_unpacked
 from distdt.errors import InputError
-from distdt.locations import Location, missing, resolve, shown
+from distdt.interrupts import check_interrupt
+from distdt.locations import Location, shown
 from distdt.tree import Ragged
 
 MAX_VARIABLES = 3_000_000  # the reduction lists 178 ones a variable, under 32-bit indexes
 
-_HEADER = re.compile(rb"\s*p\s+cnf\s+(\d+)\s+(\d+)")
+_CONFLICTS_A_SPELL = 5_000  # CaDiCaL has no clock, so it is run in spells
+
+_HEADER = re.compile(rb"\s*p\s+cnf\s+(\d{1,18})\s+(\d{1,18})(?!\S)")
 _COMMENT = re.compile(rb"^[ \t]*c.*", re.MULTILINE)
 _END = re.compile(rb"^[ \t]*%", re.MULTILINE)  # SATLIB's, followed by a 0 that is no clause
 
@@ -38,12 +44,7 @@ class Formula:
     @classmethod
     def read(cls, location: Location) -> Self:
         """From a DIMACS CNF file, which may be compressed."""
-        filesystem, path = resolve(location)
-        try:
-            with filesystem.open_input_stream(path) as stream:
-                return cls.parse(stream.read(), shown(location))
-        except FileNotFoundError:
-            raise missing(location) from None
+        return cls.parse(read_unpacked(location).data, shown(location))
 
     @classmethod
     def parse(cls, dimacs: bytes | str, source: str = "The formula") -> Self:
@@ -88,20 +89,31 @@ class Formula:
             raise InputError(f"An assignment needs {self.n_variables:,} values, true or false.")
         return values.astype(bool)
 
-    def solve(self) -> np.ndarray | None:
-        """A satisfying assignment from CaDiCaL, or None if there is none."""
+    def solve(self, time_limit: float | None = None) -> np.ndarray | None:
+        """A satisfying assignment from CaDiCaL, or None if there is none.
+
+        Raises TimeoutError if neither is known after `time_limit` seconds.
+        """
         import pysolvers
         from pysat.solvers import Cadical195
 
+        deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
         with Cadical195() as solver:
             literals, starts = self.clauses.values.tolist(), self.clauses.starts.tolist()
             for start, end in pairwise(starts):
                 solver.add_clause(literals[start:end])
-            try:
-                if not solver.solve():
-                    return None
-            except pysolvers.error:  # its word for Ctrl-C
-                raise KeyboardInterrupt from None
+            is_satisfiable = None
+            while is_satisfiable is None:
+                solver.conf_budget(_CONFLICTS_A_SPELL)
+                try:
+                    is_satisfiable = solver.solve_limited()
+                except pysolvers.error:  # its word for Ctrl-C
+                    raise KeyboardInterrupt from None
+                check_interrupt()
+                if is_satisfiable is None and time.monotonic() >= deadline:
+                    raise TimeoutError("The SAT solver ran out of time.")
+            if not is_satisfiable:
+                return None
             model = np.array(solver.get_model(), np.int64)
         assignment = np.zeros(self.n_variables, bool)
         assignment[model[model > 0] - 1] = True

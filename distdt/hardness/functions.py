@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from distdt.compiled import kernel
+from distdt.compiled import kernel, poll_interrupt
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 from distdt.identification.instance import binary_schema
 from distdt.identification.plan import LEAF
-from distdt.tree import Ragged, Tree, breadth_first
+from distdt.tree import ClassCounts, Ragged, Tree, breadth_first
 
 TRUTH = pa.array(["false", "true"])
 
@@ -88,7 +88,7 @@ class Function:
             label=counts.argmax(axis=1).astype(np.int32),
             score=np.full(len(order), np.nan),
             proven=feature == LEAF,
-            class_counts=counts,
+            counts=ClassCounts.from_dense(counts),
         )
 
     def reduced(self) -> Self:
@@ -178,8 +178,11 @@ def _renumbered(function: Function, names: pa.Array, labels: pa.Array) -> np.nda
 def _find_difference(first: np.ndarray, second: np.ndarray, assignment: np.ndarray) -> bool:
     """Walk both trees under every assignment that they tell apart, 0 before 1."""
     trail = np.empty((len(assignment), 3), np.int64)  # a variable, and where each tree stood
-    a = b = depth = 0
+    a = b = depth = n_steps = 0
     while True:
+        n_steps += 1
+        if not n_steps % 2**20:
+            poll_interrupt()
         while first[a, 0] != LEAF and assignment[first[a, 0]] >= 0:
             a = first[a, 1] + assignment[first[a, 0]]
         while second[b, 0] != LEAF and assignment[second[b, 0]] >= 0:

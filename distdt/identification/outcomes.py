@@ -6,7 +6,7 @@ from logging import getLogger
 
 import numpy as np
 
-from distdt.data.categories import text_of
+from distdt.data.categories import look_alike_note, text_of
 from distdt.data.columns import Columns, Factor
 from distdt.data.markers import DASHES, MARKERS
 from distdt.errors import InputError
@@ -39,8 +39,8 @@ def encode_outcomes(columns: Columns) -> tuple[np.ndarray, list[tuple[str, ...]]
             )
         np.array(codes, CODE).take(factor.indices, out=by_test[test], mode="wrap")
         outcomes.append(names)
-        if names not in _PAIRS and len({name.casefold() for name in names}) < len(names):
-            getLogger(__name__).info("Test %r has outcomes that differ only in case.", name)
+        if names not in _PAIRS and (note := look_alike_note(name, names)):
+            getLogger(__name__).info("%s", note)
     return by_test.T, outcomes
 
 

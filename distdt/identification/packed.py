@@ -10,13 +10,14 @@ the second child stands 2k places after its parent, k being the size of the firs
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, popcount, subroutine, trailing_zeros
+from distdt.compiled import frozen, kernel, poll_interrupt, popcount, subroutine, trailing_zeros
 from distdt.identification.cells import Packed
 from distdt.identification.plan import LEAF, OPEN, Plan, is_uniform
 
 _MAX_WAITING = 34
 _FEW = 64  # items, as many as a word has bits
 _BLOCK = 255  # items counted at once; more could overflow a byte
+_WORDS_BETWEEN_POLLS = 2**23
 _LOW_BITS = np.uint64(0x0101010101010101)
 
 
@@ -62,10 +63,14 @@ def _grow(
 
     record(nodes, 0, 0, 0, len(items))
     _count(words, items, staged, counts[0])
-    waiting[0, 0], waiting[0, 1], top = 0, 0, 0
+    waiting[0, 0], waiting[0, 1], top, work = 0, 0, 0, 0
     while top >= 0:
         node, start = waiting[top, 0], waiting[top, 1]
         size = nodes[3, node]
+        work += size * words.shape[1]
+        if work > _WORDS_BETWEEN_POLLS:
+            work = 0
+            poll_interrupt()
         if size <= few:
             _grow_few(words, node, items[start : start + size], nodes, columns, sets, spare)
             top -= 1

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.compiled import frozen, kernel, subroutine
+from distdt.compiled import frozen, kernel, poll_interrupt, subroutine
 from distdt.identification.cells import Sparse
 from distdt.identification.packed import record
 from distdt.identification.plan import LEAF, OPEN, Plan
@@ -78,12 +78,15 @@ def _grow(
     chain: _Chain, open_sizes: tuple[int, int], nodes: np.ndarray, waiting: np.ndarray
 ) -> None:
     record(nodes, 0, 0, 0, len(chain.items))
-    waiting[0, 0], waiting[0, 1], n_waiting = 0, 0, 1
+    waiting[0, 0], waiting[0, 1], n_waiting, n_split = 0, 0, 1, 0
     while n_waiting:
         n_waiting -= 1
         node, start = waiting[n_waiting, 0], waiting[n_waiting, 1]
         n_met = _index(chain, start, nodes[3, node])
         while nodes[3, node] > 1:
+            n_split += 1
+            if not n_split % 4096:
+                poll_interrupt()
             size = nodes[3, node]
             is_open = node > 0 and open_sizes[0] <= size <= open_sizes[1]
             test = nodes[0, node] = OPEN if is_open else _choose(chain, size)

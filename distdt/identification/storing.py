@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from distdt.data.schema import Schema
 from distdt.errors import InputError
-from distdt.identification.cells import Cells, Coded, Packed, Sparse
+from distdt.identification.cells import UNKNOWN, Cells, Coded, Packed, Sparse
 from distdt.identification.instance import Instance, NamedNumbers, instance_of
 from distdt.identification.key import Key
 from distdt.identification.problem import Problem
@@ -42,18 +42,35 @@ def stored_instance(run: Run) -> Instance:
             f"The run at {run.location} holds no table of items and tests. `distdt identify` and "
             "`distdt reduce` store one."
         )
-    items, tests = run.table("items"), run.table("tests")
+    try:
+        return _instance(run.table("items"), run.table("tests"))
+    except (LookupError, ValueError, TypeError, AttributeError, pa.ArrowException) as error:
+        if isinstance(error, InputError):
+            raise
+        raise run.damaged(f"its items and tests are malformed ({error})") from None
+
+
+def _instance(items: pa.Table, tests: pa.Table) -> Instance:
     schema = Schema.from_table(tests)
     lists = items.column(2).combine_chunks()
     values = lists.flatten().to_numpy()
+    n_outcomes = np.diff(schema.categories.offsets)
     cells: Cells
     if "ones" in items.column_names:
         cells = Sparse(Ragged(lists.offsets.to_numpy(), values), len(schema))
+        fits = ((values >= 0) & (values < len(schema))).all()
     elif "bits" in items.column_names:
         cells = Packed(values.reshape(len(items), -1), len(schema))
+        fits = cells.rows.shape == (
+            len(items),
+            Packed.of(np.zeros((1, len(schema)), bool)).rows.shape[1],
+        )
     else:
-        cells = Coded(values.reshape(len(items), -1), np.diff(schema.categories.offsets))
+        cells = Coded(values.reshape(len(items), len(schema)), n_outcomes)
+        fits = (((cells.rows >= 0) & (cells.rows < n_outcomes)) | (cells.rows == UNKNOWN)).all()
     problem = Problem(cells, tests["cost"].to_numpy(), items["weight"].to_numpy())
+    if not (fits and (problem.test_costs >= 0).all() and (problem.item_weights > 0).all()):
+        raise ValueError("a cell, cost or weight is out of range")
     return Instance(items["name"].combine_chunks(), schema, problem)
 
 
@@ -87,6 +104,11 @@ def write_key(run: RunWriter, key: Key) -> None:
 def from_run(run: Run, name: str | None = None) -> Key:
     """A key that `identify` or `reduce` stored; `name` chooses among the run's trees."""
     instance, tree = stored_instance(run), run.tree(name)
+    if tree.items is None or (len(tree.labels), len(tree.schema)) != (
+        len(instance.items),
+        len(instance.schema),
+    ):
+        raise run.damaged("its tree is not one of its items and tests")
     [row] = (row for row in run.metrics.to_pylist() if row.get("tree") == name)
     figures = (row[column] for column in ("method", "cost", "lower_bound", "worst_cost", "seconds"))
     return Key(instance, tree, *figures)

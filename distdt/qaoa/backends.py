@@ -14,10 +14,16 @@ import numpy as np
 
 from distdt.engine import Engine
 from distdt.engine.base import Outcome, attempt
+from distdt.interrupts import check_interrupt
 from distdt.qaoa.measurement import Samples, measure
 from distdt.qaoa.noise import Noise
 from distdt.qaoa.schedules import Circuits
 from distdt.qaoa.simulator import simulate, unfolded
+
+SHOTS_A_JOB = 10**7  # IBM's limit
+
+# A user's pass manager and sampler are shared by all threads, and keep state while they run.
+_QISKIT_OBJECTS = threading.Lock()
 
 
 class Native:
@@ -90,7 +96,7 @@ class Aer(Native):
 
 @dataclass(frozen=True)
 class Sampler(Native):
-    """Any `SamplerV2`. All circuits of a batch go in one job."""
+    """Any `SamplerV2`. The circuits of a batch go in as few jobs as their shots allow."""
 
     sampler: Any
     pass_manager: Any = None
@@ -102,10 +108,12 @@ class Sampler(Native):
 
         prepare = in_standard_gates if self.pass_manager is None else self.pass_manager.run
         built = (build_circuit(circuits, index) for index in range(len(streams)))
-        job = self.sampler.run(
-            [prepare(circuit.measure_all(inplace=False)) for circuit in built], shots=shots
-        )
-        counts = [result.data.meas.get_int_counts() for result in job.result()]
+        with _QISKIT_OBJECTS:
+            prepared = [prepare(circuit.measure_all(inplace=False)) for circuit in built]
+            span = max(1, SHOTS_A_JOB // shots)
+            parts = (prepared[start : start + span] for start in range(0, len(prepared), span))
+            jobs = [self.sampler.run(part, shots=shots) for part in parts]
+        counts = [result.data.meas.get_int_counts() for job in jobs for result in job.result()]
         return _as_samples(counts, circuits.hamiltonians.qubits)
 
 
@@ -138,6 +146,7 @@ def _load_qiskit() -> None:
 
 
 def _run(simulator: Any, circuit: Any, **options: Any) -> Any:
+    check_interrupt()
     result = simulator.run(circuit, **options).result()
     if not result.success:  # Aer reports a lack of memory this way, and raises nothing
         raise RuntimeError(f"Aer failed: {result.status}")

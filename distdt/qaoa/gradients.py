@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import kernel, poll_interrupt, subroutine
+from distdt.interrupts import check_interrupt
 from distdt.qaoa.lanes import LANES, exchange, load, spread, total
 from distdt.qaoa.layers import MOST_QUBITS, apply_layer, prepare_mixer
-from distdt.qaoa.simulator import evolve, padded
+from distdt.qaoa.simulator import POLLED_SIZE, evolve, padded
 
 
 def expectations_and_gradients(
@@ -22,6 +23,7 @@ def expectations_and_gradients(
     `observables` is shaped like `energies`; simulator.py describes the arrays.
     """
     results = np.empty(len(gammas)), np.empty_like(gammas), np.empty_like(betas)
+    check_interrupt()
     _differentiate(padded(observables), padded(energies), gammas, betas, *results)
     return results
 
@@ -51,6 +53,8 @@ def _differentiate(
         for layer in range(layers - 1, -1, -1):
             # Undo the later layer's phase and this layer's mixer. Each generator commutes with
             # its own gate, so both of this layer's derivatives can be read between the two.
+            if size >= POLLED_SIZE:
+                poll_interrupt()
             gamma = -gammas[i, layer + 1] if layer + 1 < layers else 0.0
             for qubit in range(qubits):
                 undoing[qubit] = -betas[i, layer, qubit]

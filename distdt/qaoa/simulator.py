@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from distdt.compiled import kernel, subroutine
+from distdt.compiled import kernel, poll_interrupt, subroutine
 from distdt.engine import SERIAL, Engine
+from distdt.interrupts import check_interrupt
 from distdt.qaoa.layers import (
     MOST_QUBITS,
     PASS_BITS,
@@ -28,6 +29,7 @@ from distdt.qaoa.layers import (
 BYTES_PER_OUTCOME = 24  # an energy and a complex amplitude
 SHARED_QUBITS = 21  # from here on, one circuit is enough work to share among threads
 PARTS = 8
+POLLED_SIZE = 2**16  # a layer on so many amplitudes is long beside a look for Ctrl-C
 
 
 def memory_needed(qubits: int) -> int:
@@ -68,6 +70,8 @@ def evolve(
     """Write one circuit's final state, of norm 1. `tangents` is zeroed scratch space."""
     _fill(real, imag, len(real) ** -0.5)
     for layer in range(len(gammas)):
+        if len(real) >= POLLED_SIZE:
+            poll_interrupt()
         scale = prepare_mixer(betas[layer], tangents)
         apply_layer(real, imag, energies, gammas[layer], scale, tangents)
 
@@ -107,6 +111,7 @@ def _simulate_in_parts(
 
 
 def _call(function: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    check_interrupt()
     function(*arguments)
 
 

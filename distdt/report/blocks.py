@@ -5,9 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from distdt.text import at_least, at_most, clipped, fraction
+
 Row = Mapping[str, Any]
 
-_TABLE_ROWS = 500
+_TABLE_ROWS, _CELL_LENGTH = 500, 400
+_BOUNDS = {"lower_bound": at_least, "lower bound": at_least, "gap": at_most}
 
 
 class Fact(NamedTuple):
@@ -43,7 +46,7 @@ class Table:
         names = dict.fromkeys(name for row in rows for name in row)
         header = [name for name in names if any(row.get(name) is not None for row in rows)]
         columns = [
-            _column([row.get(name) for row in rows[:_TABLE_ROWS]], name in shaded)
+            _column(name, [row.get(name) for row in rows[:_TABLE_ROWS]], name in shaded)
             for name in header
         ]
         cells = [list(row) for row in zip(*columns, strict=True)]
@@ -66,7 +69,9 @@ class Bars:
         values = list(values)
         longest = max((value for _, value in values), default=0) or 1
         return cls(
-            title, [(n, value / longest, format(value, style)) for n, value in values], caption
+            title,
+            [(text_of(n), value / longest, format(value, style)) for n, value in values],
+            caption,
         )
 
 
@@ -88,23 +93,20 @@ class Contents:
     tables: list[Table] = field(default_factory=list)  # each as wide as the page
 
 
-def _column(values: list[Any], is_shaded: bool) -> list[Cell]:
+def _column(name: str, values: list[Any], is_shaded: bool) -> list[Cell]:
     """Small figures get four decimals each, so that they line up."""
+    if name in _BOUNDS:
+        return [Cell("" if value is None else _BOUNDS[name](value, 6), True) for value in values]
     present = [value for value in values if value is not None]
     is_fixed = (is_shaded or any(isinstance(v, float) and v % 1 for v in present)) and all(
         isinstance(v, float) and (is_shaded or v == 0 or 1e-4 <= v < 10) for v in present
     )
     return [
-        Cell(f"{_short_of_one(value):.4f}", True, value if is_shaded else 0)
+        Cell(fraction(value), True, value if is_shaded else 0)
         if is_fixed and value is not None
         else cell(value)
         for value in values
     ]
-
-
-def _short_of_one(value: float) -> float:
-    """Rounding must not turn the Q_tree of two different trees into 1."""
-    return 0.9999 if 0.9999 < value < 1 else value
 
 
 def cell(value: Any, shade: float = 0.0) -> Cell:
@@ -120,9 +122,15 @@ def text_of(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
-        if 1e3 <= abs(value) < 1e15:
+        if 1e4 <= abs(value) < 1e15:
             return f"{value:,.1f}".removesuffix(".0")
-        return f"{_short_of_one(value):.4g}"
+        return (
+            fraction(value)
+            if 0.9999 < value < 1
+            else f"{value:,.6g}"
+            if value > 1
+            else f"{value:.4g}"
+        )
     if isinstance(value, list):
         return ", ".join(map(text_of, value))
-    return str(value)
+    return clipped(str(value), _CELL_LENGTH)

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from distdt.classification.evaluation import Evaluation
-from distdt.classification.prediction import class_counts
+from distdt.classification.prediction import rightly_labelled
 from distdt.report.blocks import Bars, Cell, Contents, Fact, Table, View, cell, text_of
 from distdt.report.charts import Chart, Point
 from distdt.runs import Run
+from distdt.text import at_least, at_most, listed, percent
 from distdt.tree import Tree
 
 _BARS, _CONFUSION_CLASSES = 12, 40
@@ -23,21 +24,22 @@ def fit_contents(run: Run) -> Contents:
     tree, [row] = run.tree(), run.metrics.to_pylist()
     target = run.details.get("target")
     contents = Contents(
-        f"Predicting {target}" if target else "Classification tree",
+        f"Predicting {text_of(target)}" if target else "Classification tree",
         f"{tree.n_rows[0]:,} training rows, {len(tree.schema):,} columns and "
         f"{len(tree.labels):,} classes, split by the {row['solver']} solver.",
         views=[View("Tree", (None,))],
     )
     if screened_out := run.details.get("screened_out"):
-        contents.lead += f" Cross-validation did better without {', '.join(screened_out)}."
-    commonest = class_counts(tree)[0].max() / tree.weight[0]
+        contents.lead += f" Cross-validation did better without {listed(screened_out)}."
+    commonest = percent(rightly_labelled(tree)[0] / tree.weight[0], 1)
+    by_weight = ", by weight" if tree.is_weighted else ""
     for column, name, remark in (
         ("test_accuracy", "Test accuracy", "on rows held out"),
-        ("cv_accuracy", "Cross-validated", "accuracy over the folds"),
-        ("accuracy", "Training accuracy", f"largest class {commonest:.1%}"),
+        ("cv_accuracy", "Cross-validated", f"accuracy over the folds{by_weight}"),
+        ("accuracy", f"Training accuracy{by_weight}", f"largest class {commonest}"),
     ):
         if row.get(column) is not None:
-            contents.facts.append(Fact(name, f"{row[column]:.1%}", remark))
+            contents.facts.append(Fact(name, percent(row[column], 1), remark))
     contents.facts.append(Fact("Leaves", f"{tree.n_leaves:,}", f"depth {tree.height:,}"))
     if row["solver"] == "exact":
         splits, unproven = len(tree) - tree.n_leaves, np.count_nonzero(~tree.proven)
@@ -58,11 +60,14 @@ def fit_contents(run: Run) -> Contents:
 def identify_contents(run: Run) -> Contents:
     tree, row = run.tree(), run.metrics.to_pylist()[0]
     assert tree.items is not None
-    verdict = "optimal" if row["optimal"] else f"at most {row['gap']:.2%} above the optimum"
+    verdict = (
+        "optimal" if row["optimal"] else f"at most {at_most(100 * row['gap'])}% above the optimum"
+    )
+    bound = at_least(row["lower_bound"], 6)
     used = np.bincount(tree.feature[~tree.is_leaf], minlength=len(tree.schema))
     facts = [
-        Fact("Cost", text_of(row["cost"]), verdict),
-        Fact("Lower bound", text_of(row["lower_bound"]), "no tree costs less"),
+        Fact("Cost", bound if row["optimal"] else text_of(row["cost"]), verdict),
+        Fact("Lower bound", bound, "no tree costs less"),
         Fact("Mean cost", text_of(row["mean_cost"]), "of naming one item"),
         Fact("Worst cost", text_of(row["worst_cost"]), f"at most {tree.height:,} questions"),
         Fact("Tests used", f"{np.count_nonzero(used):,}", f"of {len(used):,}"),
@@ -149,19 +154,20 @@ def _test_tables(pairs: pa.Table, tree: Tree) -> list[Table]:
     figures = evaluation.by_class()
     if len(figures) > _CONFUSION_CLASSES:
         return [Table.of("Test rows, by class", [one._asdict() for one in figures])]
+    matrix = evaluation.matrix()
     rows = [
         [
             cell(one.label),
             *(
                 cell(count or None, count / max(one.rows, 1) * (1 if other == place else -1))
-                for other, count in enumerate(evaluation.matrix[place].tolist())
+                for other, count in enumerate(matrix[place].tolist())
             ),
             *(
-                Cell("" if share is None else f"{share:.1%}", True)
+                Cell("" if share is None else percent(share, 1), True)
                 for share in (one.recall, one.precision, one.f1)
             ),
         ]
         for place, one in enumerate(figures)
     ]
-    header = ["true class", *evaluation.labels, "recall", "precision", "F1"]
+    header = ["true class", *map(text_of, evaluation.labels), "recall", "precision", "F1"]
     return [Table("Test rows", header, rows, "Each row is a true class, by predicted class.")]

@@ -30,7 +30,10 @@ def sweep_contents(run: Run) -> Contents:
         for row in rows
         if row.get("error") is not None
     ]
-    charts = [*_key_charts(keys), *_tree_charts(trees)]
+    # Crowded plots come last, since a page may have no room for all.
+    charts = sorted(
+        [*_key_charts(keys), *_tree_charts(trees)], key=lambda it: len(it.lines) > _LINES
+    )
     rest = (
         f" The first {_CHARTS} of {len(charts)} plots are shown." if len(charts) > _CHARTS else ""
     )
@@ -58,9 +61,7 @@ def _tree_charts(rows: Sequence[Row]) -> Iterator[Chart]:
         charts = [
             c for x in ("shots", "layers", "noise", "height") for c in _along(sampled, x, "q_tree")
         ]
-        charts = charts or list(_along(of_dataset, "height", "accuracy"))
-        # A crowded plot is shown only for want of any other.
-        yield from [chart for chart in charts if len(chart.lines) <= _LINES] or charts[:1]
+        yield from charts or _along(of_dataset, "height", "accuracy")
 
 
 def _along(rows: Sequence[Row], x: str, y: str) -> Iterator[Chart]:

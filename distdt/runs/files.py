@@ -1,7 +1,8 @@
 """The names of a run's files, and tables and trees as the bytes of those files."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -10,7 +11,8 @@ import pyarrow.parquet as pq
 
 from distdt.data.schema import Schema
 from distdt.tree import Tree
-from distdt.tree.table import from_table, to_table
+from distdt.tree.table import DENSE_CELLS, DamagedTreeError, from_table, to_tables
+from distdt.tree.validation import fault_of
 
 # A wider schema gets a file of its own: Parquet metadata is parsed whole, and is not compressed.
 MAX_EMBEDDED_COLUMNS = 10_000
@@ -45,25 +47,21 @@ def _escaped(name: str) -> str:
     return _UNSAFE.sub(lambda match: quote(match[0], safe=""), name)
 
 
-def table_bytes(table: pa.Table) -> bytes:
+def table_bytes(table: pa.Table, more: Iterable[pa.Table] = ()) -> bytes:
+    """The rows of `more` follow those of `table`."""
     sink = pa.BufferOutputStream()
     # A dictionary pays for repeated text, and only costs time on node numbers and scores.
     text = [field.name for field in table.schema if pa.types.is_string(field.type)]
-    pq.write_table(
-        table,
-        sink,
-        compression="zstd",
-        use_dictionary=text,
-        write_statistics=False,
-        write_page_checksum=True,
-    )
+    options = {"use_dictionary": text, "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(sink, table.schema, compression="zstd", **options) as writer:
+        for part in chain([table], more):
+            writer.write_table(part)
     return bytes(sink.getvalue())
 
 
-def table_from_bytes(content: bytes, without: Collection[str] = ()) -> pa.Table:
+def table_from_bytes(content: bytes) -> pa.Table:
     file = pq.ParquetFile(pa.BufferReader(content))
-    columns = [name for name in file.schema_arrow.names if name not in without] if without else None
-    return file.read(columns, use_threads=len(content) > _BYTES_WORTH_THREADS)
+    return file.read(use_threads=len(content) > _BYTES_WORTH_THREADS)
 
 
 def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -76,7 +74,10 @@ def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
 def tree_files(tree: Tree, name: str | None = None) -> dict[str, bytes]:
     """The content of each file that stores a tree."""
     embed = len(tree.schema) <= MAX_EMBEDDED_COLUMNS
-    files = {tree_file(name): table_bytes(to_table(tree, embed_schema=embed))}
+    if fault := fault_of(tree):
+        raise RuntimeError(f"The tree {fault}, so it is not stored. This is a fault in distdt.")
+    parts = to_tables(tree, embed_schema=embed)
+    files = {tree_file(name): table_bytes(next(parts), parts)}
     if not embed:
         files[schema_file(name)] = table_bytes(tree.schema.to_table())
     return files
@@ -86,5 +87,27 @@ def tree_from_files(read: Callable[[str], bytes | None], name: str | None = None
     """The inverse of `tree_files`. `read` gives a file's content, or None if there is none."""
     nodes, columns = read(tree_file(name)), read(schema_file(name))
     assert nodes is not None
-    schema = None if columns is None else Schema.from_table(table_from_bytes(columns))
-    return from_table(table_from_bytes(nodes, _FOR_OTHER_READERS), schema)
+    try:
+        schema = None if columns is None else Schema.from_table(table_from_bytes(columns))
+        file = pq.ParquetFile(pa.BufferReader(nodes))
+        names = [name for name in file.schema_arrow.names if name not in _FOR_OTHER_READERS]
+        class_counts = None
+        if file.metadata.row_group(0).column(_leaf_of(file)).num_values > DENSE_CELLS // 2:
+            names.remove("class_counts")
+            class_counts = _class_counts(file)
+        table = file.read(names, use_threads=len(nodes) > _BYTES_WORTH_THREADS)
+    except (pa.ArrowException, OSError, LookupError, ValueError) as error:
+        raise DamagedTreeError(f"is malformed ({error})") from None
+    return from_table(table, schema, class_counts)
+
+
+def _leaf_of(file: pq.ParquetFile) -> int:
+    return file.schema_arrow.names.index("class_counts")
+
+
+def _class_counts(file: pq.ParquetFile) -> Iterator[pa.Array]:
+    """A few nodes at a time, since the column can be far larger than all the rest."""
+    group = file.metadata.row_group(0)
+    span = DENSE_CELLS * group.num_rows // group.column(_leaf_of(file)).num_values
+    for batch in file.iter_batches(max(span, 1), columns=["class_counts"]):
+        yield batch.column(0)

@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 
 from pyarrow import fs
 
-from distdt.errors import InputError
-from distdt.locations import Location, resolve, shown
+from distdt.errors import InputError, MachineError, is_machine_fault
+from distdt.locations import Location, copy_file, resolve, shown
 
 # Everything unfinished lives here. Parquet readers skip names that start with an underscore.
 WORK = "_distdt"
 
+_PROBE = f"{WORK}/staged/probe"
+_LARGEST_COPY = 2**32  # bytes; S3 copies no more than 5 GiB in one request
 _REMOTE_REQUESTS = 16  # under way at once
 
 
@@ -71,7 +73,17 @@ class Folder:
         """On an object store this is a copy and a deletion, so both names can exist at once."""
         if self.is_local:
             self._make_parent(target)
+        elif (self.info(source).size or 0) > _LARGEST_COPY:
+            copy_file(self._filesystem, self.path(source), self._filesystem, self.path(target))
+            return self.remove(source)
         self._filesystem.move(self.path(source), self.path(target))
+
+    def check_usable(self) -> None:
+        """Publishing replaces files by moving others onto them, which not every store can do."""
+        if not self.is_local:
+            for content in (b"old", b"new"):
+                self.replace(_PROBE, content)
+            self.remove(_PROBE)
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -102,9 +114,11 @@ class Folder:
         """Turn a storage failure, such as a full disk, into one message."""
         try:
             yield
-        except OSError as error:
-            reason = os.strerror(error.errno) if error.errno else str(error)
-            raise InputError(f"Cannot {verb} the run at {self}: {reason.rstrip('.')}.") from error
+        except (OSError, NotImplementedError) as error:
+            number = getattr(error, "errno", None)
+            reason = os.strerror(number) if number else shown(str(error))
+            message = f"Cannot {verb} the run at {self}: {reason.rstrip('.')}."
+            raise (MachineError if is_machine_fault(error) else InputError)(message) from error
 
     def _make_parent(self, name: str) -> None:
         os.makedirs(os.path.dirname(self.path(name)), exist_ok=True)

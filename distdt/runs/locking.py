@@ -46,7 +46,10 @@ def _file_lock(folder: Folder) -> Iterator[Confirm]:
 
 @contextmanager
 def _lease(folder: Folder) -> Iterator[Confirm]:
-    """Announce ourselves, then look for others: of two rivals, at least one sees the other."""
+    """Announce ourselves, then look for others: of two rivals, at least one sees the other.
+
+    Whoever sees a live rival gives way, so a lease that appears later is no threat to its holder.
+    """
     lease = f"{_LEASES}/{secrets.token_hex(8)}"
     released = threading.Event()
 
@@ -57,7 +60,7 @@ def _lease(folder: Folder) -> Iterator[Confirm]:
                     folder.write(lease, secrets.token_bytes(8))
 
     def confirm() -> None:
-        if [info.path for info in folder.children(_LEASES)] != [folder.path(lease)]:
+        if not folder.exists(lease):  # a rival took us for dead
             raise _in_use(folder)
 
     folder.write(lease, b"")
@@ -67,6 +70,7 @@ def _lease(folder: Folder) -> Iterator[Confirm]:
         for info in folder.children(_LEASES):
             if info.path != folder.path(lease):
                 _outlast(folder, f"{_LEASES}/{info.base_name}", lease)
+        confirm()
         yield confirm
     finally:
         released.set()
@@ -77,17 +81,19 @@ def _lease(folder: Folder) -> Iterator[Confirm]:
 
 
 def _outlast(folder: Folder, rival: str, own: str) -> None:
-    """Wait until a rival's lease has expired, and remove it. Refuse if it shows life instead."""
+    """Wait until a rival's lease is given up or expires. Refuse if it shows life instead."""
     seen = folder.read(rival)
     renewed = folder.info(rival).mtime
-    if renewed is None:
-        raise _in_use(folder)
+    if seen is None or renewed is None:
+        return
     age = (folder.info(own).mtime - renewed).total_seconds()  # both by the store's clock
     expiry = time.monotonic() + LEASE_SECONDS - age
     if age < LEASE_SECONDS:
         getLogger(__name__).info("Waiting to see whether another job still writes %s.", folder)
     while time.monotonic() < expiry:
         time.sleep(LEASE_SECONDS / 30)
-        if folder.read(rival) != seen:
+        if (now := folder.read(rival)) is None:
+            return
+        if now != seen:
             raise _in_use(folder)
     folder.remove(rival)

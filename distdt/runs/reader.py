@@ -6,13 +6,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from distdt.errors import InputError, listed
+from distdt.errors import InputError
 from distdt.locations import Location, is_uri, missing
 from distdt.runs import files
 from distdt.runs.folder import WORK, Folder
 from distdt.runs.manifest import MANIFEST, Manifest, checksum
 from distdt.runs.publishing import set_aside
+from distdt.text import listed
 from distdt.tree import Tree
+from distdt.tree.table import DamagedTreeError
 
 
 class Run:
@@ -50,7 +52,14 @@ class Run:
         if not self.has(files.tree_file(name)):
             raise self._no_such_tree(name)
         if name not in self._last_tree:
-            tree = files.tree_from_files(lambda it: self.bytes(it) if self.has(it) else None, name)
+            try:
+                tree = files.tree_from_files(
+                    lambda it: self.bytes(it) if self.has(it) else None, name
+                )
+            except DamagedTreeError as fault:
+                raise self.damaged(f"{files.tree_file(name)} {fault}") from None
+            if tree.counts and len(self.details.get("classes", tree.labels)) != len(tree.labels):
+                raise self.damaged(f"{files.tree_file(name)} has other classes than {MANIFEST}")
             self._last_tree = {name: tree}
         return self._last_tree[name]
 
@@ -64,7 +73,10 @@ class Run:
         return self.details["reading"].get(dataset, {})
 
     def table(self, name: str) -> pa.Table:
-        return files.table_from_bytes(self.bytes(files.table_file(name)))
+        try:
+            return files.table_from_bytes(self.bytes(files.table_file(name)))
+        except pa.ArrowException as error:
+            raise self.damaged(f"{files.table_file(name)} is malformed ({error})") from None
 
     @cached_property
     def metrics(self) -> pa.Table:
@@ -83,7 +95,10 @@ class Run:
             if Manifest.read(folder) != self._manifest:
                 raise InputError(f"The run at {folder} was replaced while it was being read.")
             fault = "does not match its checksum" if folder.exists(name) else "is missing"
-        raise InputError(f"The run at {folder} is damaged: {name} {fault}.")
+        raise self.damaged(f"{name} {fault}")
+
+    def damaged(self, fault: str) -> InputError:
+        return InputError(f"The run at {self.location} is damaged: {fault}.")
 
     def _no_such_tree(self, name: str | None) -> InputError:
         names = self.tree_names

@@ -61,6 +61,7 @@ class RunWriter:
                 claim.callback(folder.remove_if_empty)
             claim.callback(folder.remove_if_empty, WORK)
             self._confirm_claim = claim.enter_context(exclusive(folder))
+            folder.check_usable()
             self._earlier = publishing.restore(folder)
             self._check_replaceable(self._earlier)  # a rival may just have finished
             for name in (files.tree_file(None), files.table_file("metrics")):

@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from distdt.compiled import frozen, int64, kernel, subroutine
+from distdt.data.schema import Kind
 from distdt.tree.ragged import Ragged
 from distdt.tree.tree import Tree
-
-UNSEEN = -1  # the code of a category that is not in the schema
 
 # Rows go down together, a level at a time, in blocks that stay in the cache: one row's steps wait
 # on each other, but different rows' steps overlap.
@@ -42,7 +41,7 @@ class _Router(NamedTuple):
     has_categories: bool
 
 
-_routers: WeakKeyDictionary[Tree, tuple[list[int], _Router]] = WeakKeyDictionary()
+_routers: WeakKeyDictionary[Tree, tuple[list[int], _Router, bool]] = WeakKeyDictionary()
 
 
 def used_features(tree: Tree) -> list[int]:
@@ -50,12 +49,17 @@ def used_features(tree: Tree) -> list[int]:
     return _router(tree)[0]
 
 
+def tests_only_numbers(tree: Tree) -> bool:
+    """Whether `route_matrix` and `route_sparse` can serve."""
+    return _router(tree)[2]
+
+
 def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndarray:
     """The leaf that each row reaches.
 
     `columns` holds, for each used feature, reals with NaN for missing, or category codes.
     """
-    features, router = _router(tree)
+    features, router, _ = _router(tree)
     leaves = np.zeros(n_rows, np.int64)
     if features and n_rows:
         is_small = all(columns[feature].dtype == np.int8 for feature in features)
@@ -72,7 +76,7 @@ def route(tree: Tree, columns: Mapping[int, np.ndarray], n_rows: int) -> np.ndar
 
 def route_matrix(tree: Tree, matrix: np.ndarray) -> np.ndarray:
     """`route` without a copy, for a contiguous float array with the schema's columns, all real."""
-    features, router = _router(tree)
+    features, router, _ = _router(tree)
     leaves = np.zeros(len(matrix), np.int64)
     if features:
         assert matrix.shape[1] == len(tree.schema)
@@ -83,7 +87,7 @@ def route_matrix(tree: Tree, matrix: np.ndarray) -> np.ndarray:
 
 def route_sparse(tree: Tree, matrix: Any) -> np.ndarray:
     """`route` for a SciPy sparse matrix of reals, in time near its number of stored cells."""
-    features, router = _router(tree)
+    features, router, _ = _router(tree)
     leaves = np.zeros(matrix.shape[0], np.int64)
     if features:
         stored, places = matrix.tocsr(), np.full(matrix.shape[1], len(features), np.uint32)
@@ -97,18 +101,19 @@ def route_sparse(tree: Tree, matrix: Any) -> np.ndarray:
     return leaves
 
 
-def _router(tree: Tree) -> tuple[list[int], _Router]:
-    """With the features that it reads."""
+def _router(tree: Tree) -> tuple[list[int], _Router, bool]:
+    """With the features that it reads, and whether all are plain numbers."""
     if tree not in _routers:
         _routers[tree] = _build_router(tree)
     return _routers[tree]
 
 
-def _build_router(tree: Tree) -> tuple[list[int], _Router]:
+def _build_router(tree: Tree) -> tuple[list[int], _Router, bool]:
     inner = np.flatnonzero(~tree.is_leaf)
     features, places = np.unique(tree.feature[inner], return_inverse=True)
     steps = np.zeros(len(tree), _STEP)
-    steps["threshold"] = tree.threshold
+    # No number, not even infinity, passes a threshold that only parts missing cells from the rest.
+    steps["threshold"] = np.where(tree.threshold == np.inf, np.nan, tree.threshold)
     steps["columns"][inner] = np.column_stack((places, tree.feature[inner]))
     targets = np.where(tree.is_leaf, ~np.arange(len(tree)), np.arange(len(tree))).astype(np.int32)
     defaults = tree.default_child.copy()
@@ -139,7 +144,8 @@ def _build_router(tree: Tree) -> tuple[list[int], _Router]:
     lookup[(starts + ranks)[sparse]] = codes[sparse]
     offsets = np.where(sparse, ranks + pairs.lengths[nodes], codes - steps["lowest"][nodes])
     lookup[starts + offsets] = targets[children]
-    return features.tolist(), _Router(steps, lookup, len(reals) > 0, len(codes) > 0)
+    router = _Router(steps, lookup, len(reals) > 0, len(codes) > 0)
+    return features.tolist(), router, bool((tree.schema.kinds[features] == Kind.REAL).all())
 
 
 @kernel

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from distdt.data.schema import Schema
+from distdt.tree.counts import ClassCounts
 from distdt.tree.ragged import Ragged
 from distdt.tree.shape import breadth_first, fill_depths, fill_largest_children
 
@@ -35,7 +36,7 @@ class Tree:
     label: np.ndarray  # int32 place in `labels`; -1 for none
     score: np.ndarray  # float64 score of the split; NaN at a leaf
     proven: np.ndarray  # bool: no better split exists at this node
-    class_counts: np.ndarray | None = None  # (nodes, classes) int32, in units of `weight_unit`
+    counts: ClassCounts | None = None  # classification: in units of `weight_unit`
     weight_unit: float = 1.0  # weights are whole multiples of this, so that sums are exact
     items: Ragged | None = None  # identification: the places in `labels` of each leaf's items
 
@@ -76,9 +77,17 @@ class Tree:
     @cached_property
     def weight(self) -> np.ndarray:
         """int64 weight of each node's rows, in units of `weight_unit`."""
-        if self.class_counts is None:
-            return self.n_rows
-        return self.class_counts.sum(axis=1, dtype=np.int64)
+        return self.n_rows if self.counts is None else self.counts.totals
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the class counts are not simply rows."""
+        return self.weight_unit != 1 or not np.array_equal(self.weight, self.n_rows)
+
+    @cached_property
+    def class_counts(self) -> np.ndarray | None:
+        """`counts` with its zeros: (nodes, classes) int32."""
+        return None if self.counts is None else self.counts.to_dense()
 
     @cached_property
     def default_child(self) -> np.ndarray:
@@ -112,7 +121,7 @@ class Tree:
             label=self.label[kept],
             score=np.where(is_cut, np.nan, self.score[kept]),
             proven=self.proven[kept] | (is_cut & ~self.is_leaf[kept]),
-            class_counts=None if self.class_counts is None else self.class_counts[kept],
+            counts=None if self.counts is None else self.counts.take(kept),
             items=None if self.items is None else self.items.take(kept),
         )
 

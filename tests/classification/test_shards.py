@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -139,9 +141,20 @@ def test_a_file_is_never_counted_twice(misleading):
         surveyed(misleading / "part-*.csv", misleading / "part-1.csv")
 
 
-def test_a_file_that_changes_during_the_fit_is_noticed(tmp_path):
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("change", [{"c": ["a", "n"]}, {"y": [1, 0]}, {"y": [1, 1]}])
+def test_a_file_that_changes_is_noticed_whatever_its_size_and_time(tmp_path, suffix, change):
+    def write(number, columns):
+        path = tmp_path / f"part-{number}.{suffix}"
+        getattr(pd.DataFrame(columns), f"to_{suffix}")(path, index=False)
+        os.utime(path, (0, 0))
+
     part = {"c": ["a", "b"], "y": [0, 1]}
-    survey = surveyed(write_parts(tmp_path, part, part))
-    write_parts(tmp_path, part, part | {"c": ["a", "new"]})
-    with pytest.raises(InputError, match=r"part-1\.csv changed"):
+    write(0, part)
+    write(1, part)
+    survey = surveyed(tmp_path)
+    assert surveyed(tmp_path).fingerprint() == survey.fingerprint()
+    write(1, part | change)
+    with pytest.raises(InputError, match=rf"part-1\.{suffix} changed during the fit"):
         shards.grow_sharded(survey, Settings(), SERIAL)
+    assert surveyed(tmp_path).fingerprint() != survey.fingerprint()  # so no checkpoint is resumed

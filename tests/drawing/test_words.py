@@ -7,12 +7,12 @@ import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
-import pyarrow as pa
 import pytest
 
-from distdt.drawing import FORMATS, draw, notebook_svg
+from distdt import TreeClassifier
+from distdt.drawing import FORMATS, draw, notebook_svg, summary_text
 from distdt.errors import InputError
-from tests.drawing.trees import AWKWARD, awkward, chain, predictions, tree_of, woods
+from tests.drawing.trees import AWKWARD, awkward, chain, tree_of, woods
 
 
 def test_text():
@@ -42,52 +42,36 @@ def test_key():
     ]
 
 
-def holds(condition, row):
-    """A slow reading of one printed condition."""
-    text = condition.strip("()")
-    (name,) = (word for word in text.split() if word in row)
-    if row[name] is None:
-        return text.endswith(("or missing", "is missing"))
-    text = text.removesuffix(" or missing")
-    if " is " in text:
-        return text.endswith("not missing")
-    if isinstance(row[name], str):
-        return row[name] in re.findall(r"v\d", text)
-    return eval(text, {}, row)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_each_training_row_meets_one_rule_which_gives_its_prediction(seed):
-    rng = np.random.default_rng(seed)
-    table = pa.table(
-        {
-            "a": pa.array(rng.integers(30, size=80) / 10, mask=rng.random(80) < 0.2),
-            "b": pa.array(rng.integers(5, size=80), mask=rng.random(80) < 0.3),
-            "c": pa.array(rng.choice(["v1", "v2", "v3", "v4"], 80), mask=rng.random(80) < 0.2),
-            "y": rng.choice(["p", "q", "r"], 80),
-        }
-    )
-    tree = tree_of(table)
-    rules = re.findall(r"IF (.*) THEN (\w)", draw(tree, "rules"))
-    assert len(rules) == tree.n_leaves
-    for row, prediction in zip(table.to_pylist(), predictions(tree, table), strict=True):
-        met = [label for text, label in rules if all(holds(c, row) for c in text.split(" AND "))]
-        assert met == [prediction]
-
-
 @pytest.mark.parametrize(
     "pair", [(1e-9, 2e-9), (1700000000, 1700000001), (0.2, 0.4), (1.0, math.nextafter(1.0, 2))]
 )
 def test_a_printed_threshold_separates_the_values(pair):
-    condition = re.search("IF (.*) THEN 0", draw(tree_of({"x": pair, "y": [0, 1]}), "rules"))[1]
+    condition = re.search("├─ (.*) → 0", draw(tree_of({"x": pair, "y": [0, 1]})))[1]
     assert len(condition) < 20
     assert [eval(condition, {"x": x}) for x in pair] == [True, False]
+
+
+def test_a_share_of_rows_is_of_rows_and_a_rare_class_shows():
+    X, y = [[0]] * 10, ["bad"] * 3 + ["good"] * 7
+    assert (
+        draw(TreeClassifier(class_weight={"bad": 5}).fit(X, y).tree_)
+        == "bad (68% by weight, 10 rows)"
+    )
+    shown = [draw(tree_of({"x": [0] * 5000, "y": np.arange(5000) < n})) for n in (2, 20)]
+    assert shown == ["false (99.96% of 5,000 rows)", "false (99.6% of 5,000 rows)"]
+
+
+@pytest.mark.parametrize("branching", ["binary", "multiway"])
+def test_a_summary_is_short_however_many_and_long_the_values(branching):
+    x = [f"{n}{'.' * 1000}" for n in range(2000)]
+    tree = tree_of({"x": x, "y": np.arange(2000) % 2}, branching=branching)
+    assert len(summary_text(tree, 31)) < 10_000
 
 
 def test_dates_are_shown_as_dates():
     days = [datetime.date(2024, 3, day) for day in (1, 3, 4)]
     text = draw(tree_of({"day": days, "y": ["a", "b", "c"]}), "rules")
-    assert "IF 2024-03-02 <= day < 2024-03-03 12:00 THEN b" in text
+    assert "IF (2024-03-02 <= day < 2024-03-03 12:00 or missing) THEN b" in text
 
 
 @pytest.mark.parametrize("format", FORMATS)

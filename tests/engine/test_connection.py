@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 
+import joblib
 import pytest
 
 from distdt.engine import SERIAL, connection, open_engine
@@ -29,7 +30,7 @@ def dead_address():
 def test_the_default_is_threads():
     assert use().shares_memory
     assert use(workers=1) is SERIAL
-    assert use("local", 3).workers == 3
+    assert use("local", 2).workers == 2
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,9 @@ def test_a_machine_outside_the_cluster_is_told_so(ray_cluster, monkeypatch):
     monkeypatch.setattr(connection.services, "find_node_ids", set)
     with pytest.raises(ClusterError, match="not a node of the cluster"):
         use(address=ray_cluster.address)
+
+
+@pytest.mark.parametrize("kind", ["local", "ray"])
+def test_this_machine_runs_no_more_workers_than_it_has_cpus(kind):
+    with open_engine(kind, 10_000) as engine:
+        assert engine.workers == joblib.cpu_count()

@@ -231,11 +231,19 @@ def test_a_stored_instance_can_be_solved_and_checked(cli, tmp_path):
     assert "satisfies 15 of" in cli("check", hard, hard, "--tree", "cascade").out
 
 
+def test_the_time_limit_bounds_the_sat_solver(cli, tmp_path):
+    rng = np.random.default_rng(0)  # at this ratio, 600 variables would take years
+    triples = [rng.choice(600, 3, replace=False) + 1 for _ in range(2600)]
+    formula = Formula.of_triples(600, np.array(triples) * rng.choice([-1, 1], (2600, 3)))
+    (tmp_path / "hard.cnf").write_text(formula.to_dimacs())
+    assert "clauses, not solved." in cli("reduce", tmp_path / "hard.cnf", "--time-limit", 0.1).out
+
+
 def test_ctrl_c_in_the_sat_solver_is_an_ordinary_stop(cli, monkeypatch):
     import pysolvers
 
     def interrupted(_):
         raise pysolvers.error("Caught keyboard interrupt")
 
-    monkeypatch.setattr("pysat.solvers.Cadical195.solve", interrupted)
+    monkeypatch.setattr("pysat.solvers.Cadical195.solve_limited", interrupted)
     assert cli("reduce", DATA / "sat3.cnf").status == 130

@@ -41,7 +41,7 @@ def test_weights_take_decimal_commas(run):
     ("table", "remark"),
     [
         ("name,a,b / ant,yes,no / bee,no,no / Total,no,yes", "Skipped the last row"),
-        ("name,a / ant,Red / bee,red / cat,blue", "differ only in case"),
+        ("name,a / ant,Red / bee,red / cat,blue", "has both 'Red' and 'red'"),
     ],
 )
 def test_what_may_surprise_is_pointed_out(run, table, remark):

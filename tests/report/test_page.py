@@ -1,6 +1,7 @@
 """Each kind of run, in a real browser."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from distdt.data import datasets
 from distdt.report import trees
 from distdt.runs import open_run
 from distdt.tree import matching
-from tests.drawing.trees import AWKWARD
+from tests.drawing.trees import AWKWARD, mixed_table
 
 CAR = Path(datasets.__file__).with_name("car.parquet")
 
@@ -64,7 +65,7 @@ def test_folding_by_mouse_and_keys(make, visit):
     rows.last.click()
     assert rows.count() == 5
     page.keyboard.press("ArrowDown")
-    assert page.inner_text("#details .path") == "persons in {4, more} AND safety in {high, med}"
+    assert page.inner_text("#details .path") == "persons != 2 AND safety != low"
     assert "acc 50.0%" in page.inner_text("#details")
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
@@ -102,6 +103,44 @@ def test_a_tree_too_large_for_the_page_is_cut_and_says_so(make, visit, monkeypat
     page = visit(make("fit", CAR, "--target", "class"))
     assert "levels down to 3" in page.inner_text("#status")
     assert page.locator(".row").count() == 7
+
+
+def test_a_leafs_rule_is_the_one_that_show_prints(visit, tmp_path):
+    table, weights = mixed_table(0, 60, 6), np.arange(1, 61)
+    model = distdt.TreeClassifier(4).fit(table.drop_columns("y"), table["y"], weights)
+    model.save(tmp_path / "run")
+    page, rules = visit(tmp_path / "run"), []
+    page.click("#expand")
+    for leaf in page.locator(".row").filter(has=page.locator(".label")).all():
+        leaf.click()
+        rules.append(page.inner_text("#details .path"))
+    assert rules == re.findall("IF (.*) THEN", distdt.draw(model.tree_, "rules"))
+    assert "by weight" in page.inner_text("#details")
+    assert "Training accuracy, by weight" in facts(page)
+
+
+def test_every_value_of_a_wide_split_can_be_found_on_a_bounded_page(visit, tmp_path):
+    x = [f"v{n}:{'.' * 10_000}" for n in range(3000)]
+    distdt.TreeClassifier().fit(pa.table({"x": x}), np.arange(3000) % 2).save(tmp_path / "run")
+    page = visit(tmp_path / "run")
+    page.fill("#search", "v999:")
+    page.press("#search", "Enter")
+    assert "Found: 1 of 1" in page.inner_text("#status")
+    assert "v999:" in page.inner_text("#details .path")
+    assert (tmp_path / "report.html").stat().st_size < 5e6
+
+
+def test_a_lower_bound_is_never_rounded_up(visit, tmp_path):
+    key = distdt.identify([[0], [1]], test_costs=[567.8619999 / 2])
+    key.save(tmp_path / "run")
+    assert facts(visit(tmp_path / "run"))["Lower bound"] == "567.861"
+
+
+def test_a_plot_of_many_lines_is_drawn_with_its_bands(make, visit, tmp_path):
+    grid = 'data = "car"\nheight = 3\nsolver = "qaoa"\nshots = [1, 2]\nseed = [0, 1]\n'
+    (tmp_path / "grid.toml").write_text(f"[[classification]]\n{grid}layers = {list(range(1, 9))}")
+    charts = visit(make("sweep", tmp_path / "grid.toml")).locator(".chart").all()
+    assert [chart.locator("polygon").count() for chart in charts] == [2, 8]
 
 
 def test_a_single_leaf(make, visit):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from pyarrow import fs
 
-from distdt.errors import InputError
+from distdt.errors import InputError, MachineError
 from distdt.locations import resolve
 from distdt.runs import RunWriter, locking, open_run
 from distdt.runs.folder import Folder
@@ -90,6 +90,14 @@ def test_a_silent_writer_on_s3_is_replaced_and_cannot_publish(s3, monkeypatch):
     assert mark_of(location) == "b"
 
 
+def test_a_rival_that_waits_or_died_waiting_on_s3_does_not_stop_the_first(s3):
+    location = s3("waited-for")
+    with RunWriter(location, kind="sweep") as first:
+        first.write_metrics([{"writer": 1}])
+        Folder(location).write("_distdt/writers/rival", b"")
+    assert open_run(location).metrics.to_pylist() == [{"writer": 1}]
+
+
 def test_a_checkpoint_serves_only_the_same_job(location):
     job = {"options": {"depth": 3}, "fingerprint": "x"}
     assert interrupt(location, {"open": np.arange(3)}, **job) is None
@@ -139,7 +147,7 @@ def test_an_overwrite_can_stop_at_any_step(location, lasting, monkeypatch):
     for after in itertools.count(0, stride):
         with monkeypatch.context() as patch:
             breakdown = Breakdown(patch, after, lasting)
-            with suppress(InputError):
+            with suppress(MachineError):
                 write(location, "b")
         outcomes.append(mark_of(location))
         if outcomes[-1] == "a" and not lasting:
@@ -158,7 +166,7 @@ def test_an_overwrite_can_stop_at_any_step(location, lasting, monkeypatch):
 
 FULL_DISK = """
 import os, subprocess, sys
-from distdt.errors import InputError
+from distdt.errors import MachineError
 from tests.runs.examples import mark_of, write
 
 disk = sys.argv[1]
@@ -171,7 +179,7 @@ for pages_left in range(space.f_bavail):
     try:
         write(f"{disk}/run", "b")
         break
-    except InputError as error:
+    except MachineError as error:
         print(error, mark_of(f"{disk}/run"), sorted(os.listdir(f"{disk}/run")))
 print(mark_of(f"{disk}/run"))
 """
@@ -188,6 +196,25 @@ def test_a_full_disk_is_reported_and_leaves_the_earlier_run(tmp_path):
         "a ['metrics.parquet', 'run.json', 'tree.parquet', 'trees']"
     }
     assert last == "b"
+
+
+FULL_DISK_COMMANDS = """
+mount -t tmpfs -o size=64k tmpfs disk && head -c 65536 /dev/zero >disk/ballast
+distdt() { "$PYTHON" -m distdt "$@"; echo "status $?" >&2; }
+distdt fit t.csv --target y --out disk/run
+distdt predict run t.csv --out disk/out.csv
+distdt report run --out disk/page.html
+distdt show run >disk/tree.txt
+"""
+
+
+def test_a_full_disk_gives_status_1(cli, tmp_path):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n2,b\n")
+    cli("fit", tmp_path / "t.csv", "--target", "y", "--out", tmp_path / "run")
+    command = isolated("env", f"PYTHON={sys.executable}", "sh", "-c", FULL_DISK_COMMANDS)
+    messages = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert messages.count("status 1\n") == messages.count("No space left on device") == 4, messages
 
 
 def test_a_missing_bucket_is_reported_without_the_secret(s3):

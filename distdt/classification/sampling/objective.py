@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from distdt.classification.criteria import NEAR, TWOING, compare, merit_of
-from distdt.compiled import kernel, subroutine, trailing_zeros
+from distdt.compiled import kernel, poll_interrupt, subroutine, trailing_zeros
 from distdt.engine import Engine
 
 BLOCK = 512  # outcomes scored together: four arrays of them fit the first-level cache
@@ -107,6 +107,13 @@ def _move(table: np.ndarray, old_z: int, z: int, side: np.ndarray) -> None:
         changed &= changed - 1
 
 
+@subroutine(inline=True)
+def _is_due(split: int, n_classes: int) -> bool:
+    """Whether enough splits have been scored to let Ctrl-C through."""
+    mask = 2**20 - 1 if n_classes < 64 else 2**13 - 1
+    return split & mask == mask
+
+
 @subroutine
 def _merit(criterion: int, min_leaf: int, side: np.ndarray, node: np.ndarray) -> float:
     m = len(node) - 2
@@ -131,6 +138,8 @@ def _keep_best(
         old_z = 0
         for place in range(samples.shape[1]):
             z = samples[i, place]
+            if _is_due(place, m):
+                poll_interrupt()
             if not z:
                 continue
             _move(tallies[i], old_z, z, side)
@@ -158,6 +167,8 @@ def _fill_any(
     for i in range(len(tallies)):
         _start(tallies[i], node, side)
         for k in range(start, stop):
+            if _is_due(k, tallies.shape[2]):
+                poll_interrupt()
             _move(tallies[i], 2 * k - 2 if k > start else 0, 2 * k, side)
             merits[i, k] = _merit(criterion, min_leaf, side, node)
 
@@ -182,6 +193,8 @@ def _fill_twoing(
         _start(table, node, side)
         for first in range(start, stop, size):
             _move(table, 2 * (first - size) if first > start else 0, 2 * first, side)
+            if first > start and _is_due(first - 1, m):
+                poll_interrupt()
             block = merits[i, first : first + size]
             for j in range(size):
                 block[j] = 0.0

@@ -13,6 +13,7 @@ from distdt.classification.sampling.problems import Batch, Problems
 from distdt.classification.tables import Tables
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError
+from distdt.interrupts import check_interrupt
 from distdt.qaoa.measurement import Samples
 from distdt.qaoa.simulator import SHARED_QUBITS
 
@@ -125,4 +126,5 @@ def _run_task(task: tuple[BatchFunction, SampledSolver, Objective, list[Batch]])
 
 
 def _solve(solver: SampledSolver, objective: Objective, engine: Engine, batch: Batch) -> np.ndarray:
+    check_interrupt()
     return objective.best_of(batch.tallies, solver.draw(batch, objective, engine).z)[0]

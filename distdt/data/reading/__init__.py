@@ -1,19 +1,19 @@
 """The one reader of users' tables: CSV, TSV, Parquet, Excel and ARFF.
 
 A file becomes named *cells* (`files`, one module a format, `layout`), and each column of text
-then becomes numbers, dates or categories (`inference`, `numbers`, `dates`, `categories`).
+then becomes numbers, dates, times or categories: `forms` takes a census of how its cells are
+written, `inference` decides from that, and `text` converts.
 """
 
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.summary import ColumnSummary
-from distdt.data.reading.table import Reading, log_notes, read_arrow, read_cells, read_table
+from distdt.data.reading.table import Reading, log_notes, read_cells, read_table
 
 __all__ = [
     "ColumnSummary",
     "ReadOptions",
     "Reading",
     "log_notes",
-    "read_arrow",
     "read_cells",
     "read_table",
 ]

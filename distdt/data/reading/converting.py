@@ -1,73 +1,128 @@
 """Giving each column its kind: the one that its cells suggest, or the one that a tree knows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distdt.data.categories import texts_of
-from distdt.data.notations import in_unit, units_differ
+from distdt.data.columns import values_of
+from distdt.data.notations import PLAIN, Notation, in_unit, units_differ
 from distdt.data.reading import declared
-from distdt.data.reading.categories import dictionary_column, in_known_spelling
-from distdt.data.reading.inference import Converted, Converter, Distinct
-from distdt.data.reading.layout import placeholder
+from distdt.data.reading.arrays import dictionary_column
+from distdt.data.reading.inference import Hints
+from distdt.data.reading.layout import Cells, placeholder
 from distdt.data.reading.names import Names
-from distdt.data.reading.summary import (
-    EMPTY,
-    ColumnSummary,
-    reason_to_leave_out,
-    summarise,
-)
+from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.refusals import ColumnError, refusal
+from distdt.data.reading.summary import EMPTY, ColumnSummary, reason_to_leave_out, summarise
+from distdt.data.reading.text import Converted, TextColumn, tidied
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
+from distdt.text import quoted
 
 T = TypeVar("T")
 
 _ROWS_WORTH_THREADS = 20_000
 
 
+class Converter:
+    """Converts the columns of one file. `table` may lose rows; messages count those of the file."""
+
+    def __init__(self, cells: Cells, options: ReadOptions) -> None:
+        self.cells, self.options, self.table = cells, options, cells.table
+        self.names = Names(cells.table.column_names)
+        self._missing = self.names.markers(options.missing)
+
+    def missing(self, name: str) -> list[str]:
+        """The user's spellings of a missing cell in this column."""
+        return self._missing[None] + self._missing.get(name, [])
+
+    def inferred(self, name: str) -> Converted:
+        return self._as_declared(name) if self.cells.declared else self._text(name).inferred()
+
+    def as_categories(self, name: str, known: pa.Array | None = None) -> Converted:
+        """With `known`, spelled as those are."""
+        raw = self.table[name]
+        if not self.cells.declared and known is None:
+            return self._text(name).as_categories()
+        if not declared.is_text(raw.type):
+            column = self._as_declared(name, categorical=True).column
+            if known is None:
+                return Converted(column)
+            texts = pa.array(texts_of(values_of(column.dictionary)), pa.string())
+            raw = pa.chunked_array([dictionary_column(texts, column.indices)])
+        elif known is None:
+            return self._as_declared(name)
+        return self._text(name, raw).as_known_categories(known)
+
+    def as_kind(self, name: str, kind: Kind, training: Notation = PLAIN) -> Converted:
+        """As numbers, dates or times."""
+        raw = self.table[name]
+        is_date_as_number = kind == Kind.DATE and pa.types.is_integer(raw.type)
+        if is_date_as_number or pa.types.is_dictionary(raw.type) or declared.is_text(raw.type):
+            refuse_unusable(name, raw)
+            return self._text(name, raw.cast(pa.string()), training).as_kind(kind)
+        return self._as_declared(name)
+
+    def each(self, convert: Callable[[str], T], names: list[str], *, can_drop: bool) -> list[T]:
+        """Convert many columns, and refuse all the faulty ones in one message."""
+
+        def attempt(name: str) -> T | ColumnError:
+            try:
+                return convert(name)
+            except ColumnError as fault:
+                return fault
+
+        if len(self.table) < _ROWS_WORTH_THREADS:
+            results = list(map(attempt, names))
+        else:
+            with ThreadPoolExecutor(pa.cpu_count()) as pool:
+                results = list(pool.map(attempt, names))
+        named = zip(names, results, strict=True)
+        if faults := {name: it for name, it in named if isinstance(it, ColumnError)}:
+            raise refusal(faults, self._first_of, can_drop=can_drop)
+        return [result for result in results if not isinstance(result, ColumnError)]
+
+    def _first_of(self, name: str, cells: Sequence[str]) -> tuple[int, str]:
+        column = tidied(self.cells.table[name].cast(pa.string()))
+        row = pc.index(pc.is_in(column, pa.array(cells)), True).as_py()
+        return row, column[row].as_py()
+
+    def _as_declared(self, name: str, *, categorical: bool = False) -> Converted:
+        raw = self.table[name]
+        refuse_unusable(name, raw)
+        return Converted(declared.normalised(raw, self.missing(name), categorical=categorical))
+
+    def _text(
+        self, name: str, raw: pa.ChunkedArray | None = None, training: Notation = PLAIN
+    ) -> TextColumn:
+        hints = Hints(self.options, lambda: self._proven_marks, self.cells.decimal, training)
+        return TextColumn(self.table[name] if raw is None else raw, self.missing(name), hints)
+
+    @cached_property
+    def _proven_marks(self) -> set[str]:
+        names = (field.name for field in self.table.schema if pa.types.is_string(field.type))
+        return {mark for name in names for mark in self._text(name).proven_marks()}
+
+
 def refuse_unusable(name: str, raw: pa.ChunkedArray) -> None:
     if not declared.is_usable(raw):
-        raise InputError(f"Column {name!r} holds {raw.type}, not numbers, dates or text.")
-
-
-def as_categories(
-    name: str, raw: pa.ChunkedArray, converter: Converter, known: pa.Array | None = None
-) -> Converted:
-    if known is not None and declared.is_text(raw.type):
-        return Distinct(name, raw, converter).as_known_categories(known)
-    if not converter.cells.declared:
-        return Distinct(name, raw, converter).as_categories()
-    converted = _as_declared(name, raw, converter, categorical=True)
-    if known is None:
-        return converted
-    texts = pa.array(texts_of(converted.column.dictionary.to_pylist()), pa.string())
-    spelled = in_known_spelling(texts, texts, known)
-    return Converted(dictionary_column(spelled, converted.column.indices))
-
-
-def _as_declared(
-    name: str, raw: pa.ChunkedArray, converter: Converter, *, categorical: bool = False
-) -> Converted:
-    refuse_unusable(name, raw)
-    return Converted(declared.normalised(raw, converter.options.missing, categorical=categorical))
-
-
-def as_numbers(name: str, raw: pa.ChunkedArray, converter: Converter) -> Converted:
-    if pa.types.is_dictionary(raw.type) or declared.is_text(raw.type):
-        return converter.as_numbers(name, raw.cast(pa.string()))
-    return _as_declared(name, raw, converter)
+        raise InputError(f"Column {quoted(name)} holds {raw.type}, not numbers, dates or text.")
 
 
 def infer_columns(
-    table: pa.Table, converter: Converter, target: str | None
-) -> tuple[dict[str, pa.Array], list[ColumnSummary]]:
-    options, names = converter.options, Names(converter.cells.table.column_names)
+    converter: Converter, target: str | None
+) -> tuple[dict[str, Converted], list[ColumnSummary]]:
+    options, names, table = converter.options, converter.names, converter.table
+    features = [name for name in table.column_names if name != target]
     dropped = names.require_all(options.drop, "--drop")
     numeric = names.require_all(options.numeric, "--numeric")
     if "all" in options.categorical and names.find("all") is None:
-        categorical = set(table.column_names) - numeric
+        categorical = set(features) - numeric
     else:
         categorical = names.require_all(options.categorical, "--categorical")
     if target in dropped | numeric:
@@ -75,7 +130,7 @@ def infer_columns(
     if both := numeric & categorical:
         raise InputError(f"Column {min(both)!r} is given to both --numeric and --categorical.")
 
-    def convert(name: str) -> tuple[pa.Array | None, ColumnSummary]:
+    def convert(name: str) -> tuple[Converted | None, ColumnSummary]:
         raw, reason = table[name], ""
         if name in dropped:
             reason = "--drop"
@@ -84,59 +139,45 @@ def infer_columns(
         elif not declared.is_usable(raw):
             reason = f"it holds {raw.type}"
         elif name in categorical:
-            converted = as_categories(name, raw, converter)
+            converted = converter.as_categories(name)
         elif name in numeric:
-            converted = as_numbers(name, raw, converter)
+            converted = converter.as_kind(name, Kind.REAL)
         else:
-            is_declared = converter.cells.declared
-            converted = (
-                _as_declared(name, raw, converter) if is_declared else converter.infer(name, raw)
-            )
+            converted = converter.inferred(name)
             is_index = name == placeholder(0) and options.header is not False
             reason = reason_to_leave_out(name, converted.column, is_index)
         if not reason and converted.column.null_count == len(raw):
             reason = EMPTY
         if reason:
             return None, ColumnSummary(name, "left out", reason)
-        return converted.column, summarise(name, converted)
+        return converted, summarise(name, converted)
 
-    results = _for_each(convert, table.column_names, len(table))
-    columns = {summary.name: column for column, summary in results if column is not None}
+    results = converter.each(convert, features, can_drop=True)
+    columns = {summary.name: converted for converted, summary in results if converted}
     return columns, [summary for _, summary in results]
 
 
-def match_columns(table: pa.Table, converter: Converter, like: Schema) -> dict[str, pa.Array]:
-    names = Names(table.column_names)
+def match_columns(converter: Converter, like: Schema) -> dict[str, Converted]:
     places = {name: place for place, name in enumerate(like.names.to_pylist())}
     sources = {
-        name: source
+        source: name
         for name in places
-        if (source := names.find(name)) is not None and (source == name or source not in places)
+        if (source := converter.names.find(name)) is not None
+        and (source == name or source not in places)
     }
 
-    def convert(name: str) -> pa.Array:
-        source, place = sources[name], places[name]
-        raw = table[source]
+    def convert(source: str) -> Converted:
+        place, training = places[sources[source]], like.notations.get(sources[source], PLAIN)
         if like.kinds[place] == Kind.CATEGORICAL:
-            return as_categories(source, raw, converter, like.values(place)).column
-        notation = like.notations.get(name, "")
-        if like.kinds[place] == Kind.DATE:
-            if declared.is_text(raw.type):
-                return Distinct(source, raw, converter).as_dates(notation or None).column
-            return as_numbers(source, raw, converter).column
-        numbers = as_numbers(source, raw, converter)
-        if units_differ(numbers.notation, notation) and numbers.column.null_count < len(raw):
+            return converter.as_categories(source, like.values(place))
+        converted = converter.as_kind(source, Kind(like.kinds[place]), training)
+        unit, column = converted.notation.unit, converted.column
+        if units_differ(unit, training.unit) and column.null_count < len(column):
             raise InputError(
-                f"Column {source!r} is {in_unit(numbers.notation)}, and was {in_unit(notation)} "
+                f"Column {quoted(source)} is {in_unit(unit)}, and was {in_unit(training.unit)} "
                 "in training. Units are not converted, so write it as it was."
             )
-        return numbers.column
+        return converted
 
-    return dict(zip(sources, _for_each(convert, list(sources), len(table)), strict=True))
-
-
-def _for_each(convert: Callable[[str], T], names: list[str], n_rows: int) -> list[T]:
-    if n_rows < _ROWS_WORTH_THREADS:
-        return list(map(convert, names))
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(convert, names))
+    converted = converter.each(convert, list(sources), can_drop=False)
+    return dict(zip(sources.values(), converted, strict=True))

@@ -1,24 +1,27 @@
 """Columns whose type the file states, brought to the forms that columns of text end in."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distdt.data.reading.categories import dictionary_column, encoded_text
-from distdt.data.reading.layout import Cells, refuse_repeats
-from distdt.data.reading.numbers import some, without
+from distdt.data.columns import decimals_as_floats
+from distdt.data.reading.arrays import dictionary_column, encoded_text, some, without
+from distdt.data.reading.layout import Cells, told_apart
+from distdt.data.reading.text import without_sentinels
 
 
 def declared_cells(table: pa.Table) -> Cells:
-    names = table.column_names
-    refuse_repeats(names)
+    notes: list[str] = []
     # pandas stores a frame's index last; in every other format it comes first.
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    names = told_apart(table.column_names, notes)
     index = [name for name in stored if name in names]
-    table = table.select(index + [name for name in names if name not in index])
+    table = table.rename_columns(names).select(index + [n for n in names if n not in index])
     for place, field in enumerate(table.schema):
         if pa.types.is_null(field.type):
             table = table.set_column(place, field.name, table[place].cast(pa.string()))
-    return Cells(table.replace_schema_metadata(), declared=True)
+    return Cells(table.replace_schema_metadata(), notes, declared=True)
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -27,38 +30,31 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def is_usable(column: pa.ChunkedArray) -> bool:
-    return is_text(column.type) or pa.types.is_dictionary(column.type) or _is_scalar(column.type)
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_scalar = pa.types.is_primitive(kind) and not pa.types.is_interval(kind)
+    return is_scalar or is_text(kind) or pa.types.is_decimal(kind)
 
 
 def normalised(
-    column: pa.ChunkedArray, missing: tuple[str, ...], *, categorical: bool
+    column: pa.ChunkedArray, missing: Sequence[str], *, categorical: bool
 ) -> pa.Array | pa.ChunkedArray:
-    """Numbers or dates with null for missing, or one dictionary array."""
+    """Numbers, dates or times with null for missing, or one dictionary array."""
+    markers = pa.array(missing, pa.string())
     if is_text(column.type):
         encoded = encoded_text(column)
-        return dictionary_column(
-            without(encoded.dictionary, pa.array(missing, pa.string())), encoded.indices
-        )
-    if is_dictionary := pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if pa.types.is_decimal(column.type) or pa.types.is_float16(column.type):
+        return dictionary_column(without(encoded.dictionary, markers), encoded.indices)
+    if pa.types.is_dictionary(column.type):
+        column, categorical = column.cast(column.type.value_type), True
+    if pa.types.is_decimal(column.type) and not categorical:
+        column = decimals_as_floats(column)
+    if pa.types.is_float16(column.type):
         column = column.cast(pa.float64())
     if pa.types.is_floating(column.type) and some(is_nan := pc.is_nan(column)):
         column = pc.if_else(is_nan, None, column)
     if missing:
-        column = pc.if_else(pc.is_in(column.cast(pa.string()), pa.array(missing)), None, column)
-    if not (categorical or is_dictionary or pa.types.is_boolean(column.type)):
+        column = pc.if_else(pc.is_in(column.cast(pa.string()), markers), None, column)
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            column = without_sentinels(column, markers)
+    if not (categorical or pa.types.is_boolean(column.type)):
         return column
     return column.dictionary_encode().combine_chunks()
-
-
-def _is_scalar(kind: pa.DataType) -> bool:
-    tests = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_decimal,
-        pa.types.is_boolean,
-        pa.types.is_date,
-        pa.types.is_timestamp,
-    )
-    return any(test(kind) for test in tests)

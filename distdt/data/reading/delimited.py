@@ -1,5 +1,6 @@
 """CSV and its relatives. Python's `csv` looks at the first rows; Arrow parses the file."""
 
+import codecs
 import csv
 import io
 from collections import Counter
@@ -8,35 +9,46 @@ from itertools import chain, islice
 import pyarrow as pa
 import pyarrow.csv
 
-from distdt.data.reading.layout import HEAD_ROWS, Cells, counted, find_header, is_empty, name_cells
+from distdt.data.reading import limits
+from distdt.data.reading.layout import HEAD_ROWS, Cells, find_header, is_empty, name_cells
 from distdt.data.reading.options import ReadOptions
 from distdt.errors import InputError
+from distdt.text import counted, quoted
 
 # In order of preference: cells often hold commas, and seldom the others.
 _SEPARATORS = "\t;|,"
 _ROWS_PER_BLOCK = 4096
 _BLOCK_BYTES = (1 << 20, 1 << 28)
+_ENCODINGS = ("cp1252", "mac-roman", "utf-16", "cp1251", "shift_jis", "gb18030", "utf-8")
 
 
 def decode(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"--encoding {encoding!r} is not a known text encoding.") from None
     except UnicodeError as error:
+        tried = codecs.lookup(encoding).name
+        first, *others = (name for name in _ENCODINGS if codecs.lookup(name).name != tried)
         raise InputError(
-            f"The file is not {encoding} text ({error}). "
-            "Name its encoding, such as --encoding cp1252 or --encoding utf-16."
+            f"The file is not {encoding} text ({error}). Name its encoding, such as "
+            f"--encoding {first}; others to try are {', '.join(others)}."
         ) from None
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {encoding!r} is not a known text encoding.") from None
 
 
 def read_delimited(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cells:
     if not (options.encoding == "utf-8" and data.isascii()):
         data = decode(data, options.encoding).encode()
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
     try:
-        return _read_utf8(data, options, wanted)
+        cells = _read_utf8(data, options, wanted)
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(f"The file has {limits.too_long_cell()}") from None
         raise InputError(f"The file is not valid CSV ({error}). Is a quote left open?") from None
+    for name in cells.table.column_names if len(data) > limits.CELL_BYTES else ():
+        limits.check_cells(name, cells.table[name])
+    return cells
 
 
 def _read_utf8(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cells:
@@ -58,7 +70,8 @@ def _read_utf8(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cel
     if all(map(is_empty, rows)):
         raise InputError("The file is empty.")
 
-    header = find_header(rows, options.header, wanted)
+    limits.check_columns(max(map(len, rows)))
+    header = find_header(rows, options, wanted)
     width, _ = _usual_width(rows[max(header.n_rows - 1, 0) :])
     offset = sum(len(line.encode()) for line in head[: lines_read[header.n_rows]])
     columns = _parse(data, offset, separator, width, max(map(len, head)))
@@ -144,7 +157,7 @@ def _parse(
             row = ragged[0]
             raise InputError(
                 f"Data row {row.number:,} has {counted(row.actual_columns, 'cell')} where the "
-                f"others have {width}: {row.text[:80]!r}. Mend or remove that row."
+                f"others have {width}: {quoted(row.text)}. Mend or remove that row."
             ) from None
     if has_quotes and len(columns[-1]):
         _refuse_open_quote(data, columns[-1][-1].as_py())
@@ -154,4 +167,4 @@ def _parse(
 def _refuse_open_quote(data: bytes, last_cell: str) -> None:
     """Arrow lets an unclosed quote in the last column swallow the rest of the file."""
     if "\n" in last_cell.strip() and data.endswith(last_cell.replace('"', '""').encode()):
-        raise InputError(f"The quote before {last_cell.splitlines()[0][:40]!r} is never closed.")
+        raise InputError(f"The quote before {quoted(last_cell.splitlines()[0])} is never closed.")

@@ -1,89 +1,90 @@
-"""From a location to named cells: opening, unpacking, and choosing the format by suffix."""
+"""From a location to named cells, in the format that its suffix names."""
 
-import io
-import lzma
-import zipfile
-import zlib
-from pathlib import PurePosixPath
-from typing import Any
+import posixpath
+import re
+from contextlib import suppress
 
-import pyarrow as pa
-from pyarrow.fs import FileSystem, FileType
+from pyarrow.fs import FileSelector, FileSystem, FileType
 
-from distdt.data.reading.declared import declared_cells, is_text
+from distdt.data.reading import limits
+from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.delimited import read_delimited
 from distdt.data.reading.layout import Cells
 from distdt.data.reading.options import ReadOptions
+from distdt.data.unpacking import Unpacked, explaining, read_unpacked
 from distdt.errors import InputError
-from distdt.locations import Location, missing, resolve, shown
+from distdt.locations import Location, resolve
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _OTHER_SUFFIXES = (".json", ".jsonl", ".xml", ".html", ".feather", ".arrow", ".pkl", ".tar")
-_UNREADABLE = (OSError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+# These keep deleted and replaced rows in their files. Each is known by a path below its folder.
+_TABLE_FORMATS = {
+    "Delta Lake": r"_delta_log/",
+    "Iceberg": r"metadata/[^/]*\.metadata\.json",
+    "Hudi": r"\.hoodie/",
+    "Paimon": r"snapshot/snapshot-\d",
+    "Hive ACID": r"(delete_)?delta_\d{7}_\d{7}",
+    "Spark streaming": r"_spark_metadata/",
+}
+_MARKER_FOLDERS = ("_delta_log", "metadata", ".hoodie", "snapshot", "_spark_metadata")
 
 
 def read_file(location: Location, options: ReadOptions, wanted: frozenset[str]) -> Cells:
     """`wanted` holds folded names that the header is expected to contain."""
     filesystem, path = resolve(location)
-    name = PurePosixPath(path.lower())
-    try:
-        if name.suffix in PARQUET_SUFFIXES or _is_folder(filesystem, path):
-            return _read_parquet(filesystem, path)
-        with filesystem.open_input_stream(path, ARROW_CODECS.get(name.suffix)) as stream:
-            data, suffix = _unpack(stream.read(), name)
-        if suffix in _WORKBOOK_SUFFIXES:
-            from distdt.data.reading.excel import read_excel
+    with explaining(location):
+        if filesystem.get_file_info(path).type == FileType.Directory:
+            from distdt.data.reading.parquet import read_parquet_folder
 
-            return read_excel(data, options, wanted)
-        if suffix == ".arff":
-            from distdt.data.reading.arff import read_arff
+            files = filesystem.get_file_info(FileSelector(path, recursive=True))
+            refuse_table_format(filesystem, path, [file.path for file in files])
+            return declared_cells(read_parquet_folder(filesystem, path))
+        if path.lower().endswith(PARQUET_SUFFIXES):
+            from distdt.data.reading.parquet import read_parquet
 
-            return read_arff(data, options)
-        if suffix in _OTHER_SUFFIXES:
-            raise InputError(f"distdt reads CSV, Parquet, Excel and ARFF, but not {suffix} files.")
-        return read_delimited(data, options, wanted)
-    except FileNotFoundError:
-        raise missing(location) from None
-    except _UNREADABLE as error:
-        raise InputError(f"Cannot read {shown(location)}: {error}") from None
+            with filesystem.open_input_file(path) as file:
+                return declared_cells(read_parquet(file))
+        return parse_file(read_unpacked(location), options, wanted)
 
 
-def _is_folder(filesystem: FileSystem, path: str) -> bool:
-    return filesystem.get_file_info(path).type == FileType.Directory
+def parse_file(file: Unpacked, options: ReadOptions, wanted: frozenset[str]) -> Cells:
+    if file.suffix in _WORKBOOK_SUFFIXES:
+        from distdt.data.reading.excel import read_excel
+
+        return read_excel(file.data, options, wanted)
+    if file.suffix in PARQUET_SUFFIXES:
+        raise InputError(
+            "Parquet is compressed already, and is not read from an archive. Unpack it."
+        )
+    if file.suffix in _OTHER_SUFFIXES:
+        raise InputError(f"distdt reads CSV, Parquet, Excel and ARFF, but not {file.suffix} files.")
+    limits.check_lines(file.data)
+    if file.suffix == ".arff":
+        from distdt.data.reading.arff import read_arff
+
+        return read_arff(file.data, options)
+    return read_delimited(file.data, options, wanted)
 
 
-def _unpack(data: bytes, name: PurePosixPath) -> tuple[bytes, str]:
-    """The bytes inside any archive that Arrow has not opened already, and their suffix."""
-    if name.suffix == ".zip":
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
-        if len(members) != 1:
-            raise InputError(f"The archive holds {len(members)} files, not one. Unpack it first.")
-        return archive.read(members[0]), PurePosixPath(members[0].lower()).suffix
-    if name.suffix == ".xz":
-        return lzma.decompress(data), name.with_suffix("").suffix
-    return data, (name.with_suffix("") if name.suffix in ARROW_CODECS else name).suffix
-
-
-def _read_parquet(filesystem: FileSystem, path: str) -> Cells:
-    import pyarrow.parquet as pq
-
-    if _is_folder(filesystem, path):
-        fields = pq.ParquetDataset(path, filesystem).schema
-        if not fields:
-            raise InputError(f"{path} is a folder with no Parquet files in it.")
-        table = pq.read_table(path, filesystem=filesystem, **_parquet_options(fields))
-    else:
-        with filesystem.open_input_file(path) as file:
-            metadata = pq.read_metadata(file)
-            options = _parquet_options(metadata.schema.to_arrow_schema())
-            table = pq.ParquetFile(file, metadata=metadata, **options).read()
-    return declared_cells(table)
-
-
-def _parquet_options(fields: pa.Schema) -> dict[str, Any]:
-    """Text is several times quicker to read as the dictionaries that it is stored in."""
-    text = [field.name for field in fields if is_text(field.type)]
-    return {"read_dictionary": text, "page_checksum_verification": True}
+def refuse_table_format(filesystem: FileSystem, folder: str, paths: list[str]) -> None:
+    """Refuse a folder, with these paths below it, that holds such a table or is part of one."""
+    roots = [folder]
+    while re.search(r"/([^/]*=[^/]*|data)$", roots[-1]):
+        roots.append(posixpath.dirname(roots[-1]))
+    markers = [f"{root}/{name}" for root in roots[bool(paths) :] for name in _MARKER_FOLDERS]
+    with suppress(OSError):  # the user may have no right to look there
+        for marker in filesystem.get_file_info(markers):
+            if marker.type == FileType.Directory:
+                paths = [
+                    *paths,
+                    *(f.path for f in filesystem.get_file_info(FileSelector(marker.path))),
+                ]
+    listing = "\n".join(paths)
+    for name, pattern in _TABLE_FORMATS.items():
+        if found := re.search(f"/{pattern}", listing):
+            root = listing[: found.start()].rpartition("\n")[2]
+            raise InputError(
+                f"{root} is a {name} table, whose files also hold rows that are no longer, or not "
+                "yet, part of it. Export the table as plain Parquet first."
+            )

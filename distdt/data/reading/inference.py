@@ -1,233 +1,237 @@
-"""Deciding what a column of text holds, and converting it.
+"""Deciding, from the census of a column of text, what it holds and how it is written."""
 
-Plain numbers are cast in one step. Any other column is reduced to its distinct values first,
-so the slower rules cost next to nothing on a long column of few values.
-"""
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NoReturn
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from distdt.data.reading import categories, dates, numbers
-from distdt.data.reading.layout import Cells
-from distdt.data.reading.numbers import MISSING_NUMBERS, PROBE, every, some, without
+from distdt.data.notations import DURATION, LOCAL, OFFSETS, PLAIN, Notation
+from distdt.data.reading import dates
+from distdt.data.reading.forms import Census, Form
+from distdt.data.reading.numbers import NumberForm
 from distdt.data.reading.options import ReadOptions
-from distdt.errors import InputError
+from distdt.data.reading.refusals import DoubtError, StraysError
+from distdt.data.schema import Kind
 
 # Up to this many distinct whole numbers beside words make a scale, as in 2, 3, 4, 5more.
 _SCALE_STEPS = 12
 # More distinct words than this, in more than this share of rows, make a column of codes.
 _STRAY_WORDS, _STRAY_SHARE = 10, 0.1
+_POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "₹")  # whose users write 1,234.5
+
+
+class Decision(NamedTuple):
+    kind: Kind
+    notation: Notation = PLAIN
+    is_padded: bool = False  # categories that would be numbers but for leading zeros
+
+
+_CATEGORIES = Decision(Kind.CATEGORICAL)
 
 
 @dataclass(frozen=True)
-class Converted:
-    column: pa.Array | pa.ChunkedArray
-    detail: str = ""
-    notation: str = ""
+class Hints:
+    """What settles a doubt that the column's own cells leave."""
+
+    options: ReadOptions
+    other_marks: Callable[[], set[str]]  # the decimal marks that other columns prove
+    usual_mark: str | None  # of this kind of file
+    training: Notation = PLAIN
+
+    @property
+    def date_formats(self) -> list[str]:
+        """The one to heed first comes first."""
+        options = self.options
+        given = options.date_format, self.training.date_format, options.training_date_format
+        return list(dict.fromkeys(filter(None, given)))
 
 
-class Converter:
-    """Converts the text columns of one file."""
-
-    def __init__(self, cells: Cells, options: ReadOptions) -> None:
-        self.cells = cells
-        self.options = options
-        self.missing = pa.array([*categories.MISSING_TEXT, *options.missing], pa.string())
-        self._missing_numbers = pa.concat_arrays([self.missing, MISSING_NUMBERS])
-
-    def infer(self, name: str, raw: pa.ChunkedArray) -> Converted:
-        # With a format such as %Y%m%d, plain numbers may be dates.
-        if self.options.date_format is None:
-            plain = self._plain_numbers(raw)
-            if plain and not numbers.has_leading_zero(raw):
-                return self._without_sentinels(plain)
-        return self._without_sentinels(Distinct(name, raw, self).infer())
-
-    def as_numbers(self, name: str, raw: pa.ChunkedArray) -> Converted:
-        converted = self._plain_numbers(raw) or Distinct(name, raw, self).as_numbers()
-        return self._without_sentinels(converted)
-
-    def settle_mark(self, usual: str | None) -> str | None:
-        """The decimal mark for a column that fits both, as 1,234 does: that of the others."""
-        marks = self._proven_marks
-        return usual if not marks else min(marks) if len(marks) == 1 else None
-
-    @cached_property
-    def _proven_marks(self) -> set[str]:
-        marks: set[str] = set()
-        for column in self.cells.table.columns:
-            if pa.types.is_string(column.type):
-                values = self._present(categories.tidied(column[: 16 * PROBE]))
-                if every(numbers.is_quantity(values)):
-                    marks |= numbers.proven_marks(values)
-        return marks
-
-    def _plain_numbers(self, raw: pa.ChunkedArray) -> Converted | None:
-        """Numbers with no thousands mark or unit, whose decimal mark is beyond doubt."""
-        decimal = self.options.decimal
-        floats = None if decimal == "," else self._floats(raw)
-        if floats is not None:
-            in_doubt = decimal is None and numbers.may_group_thousands(raw, floats)
-            settled = not in_doubt or self.settle_mark(self.cells.decimal) == "."
-            return Converted(floats) if settled else None
-        head = self._present(raw[:PROBE])
-        if decimal == "." or not some(pc.match_substring(head, ",")):
-            return None
-        if decimal is None and numbers.proven_marks(head) != {","}:
-            return None
-        present = self._present(raw) if self.options.missing else raw
-        floats = self._floats(numbers.with_marks_swapped(present))
-        return None if floats is None else Converted(floats, "decimal comma")
-
-    def _without_sentinels(self, converted: Converted) -> Converted:
-        """`--missing -999` means the number, however a cell writes it."""
-        if not (self.options.missing and pa.types.is_floating(converted.column.type)):
-            return converted
-        sentinels = self.missing.filter(numbers.is_number(self.missing, ".")).cast(pa.float64())
-        return replace(converted, column=without(converted.column, sentinels))
-
-    def _floats(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
-        # Most columns have no missing cell, and need no search for one.
-        floats = None if self.options.missing else numbers.cast(raw, pa.float64())
-        if floats is None or some(pc.is_nan(floats)):
-            if numbers.cast(self._present(raw[:PROBE]), pa.float64()) is None:
-                return None
-            floats = numbers.cast(self._present(raw), pa.float64())
-        return None if floats is None or floats.null_count == len(floats) else floats
-
-    def _present(self, raw: pa.ChunkedArray) -> pa.ChunkedArray:
-        return without(raw, self._missing_numbers)
+def decide(census: Census, hints: Hints) -> Decision:
+    half = _rows(census, census) / 2
+    if _rows(census, (form for form in census if form.date)) > half:
+        return _dates_or_codes(census, hints)
+    if _rows(census, (form for form in census if form.is_time or form.is_duration)) > half:
+        return _clocks_or_codes(census)
+    if any(form.number for form in census):
+        return _numbers_or_codes(census, hints)
+    return _CATEGORIES
 
 
-class Distinct:
-    """A column of text as its distinct values, and a code for each row."""
-
-    def __init__(self, name: str, raw: pa.ChunkedArray, converter: Converter) -> None:
-        self._name = name
-        self._converter = converter
-        self._options = converter.options
-        self._encoded = categories.encoded_text(raw)
-        self._values = without(categories.tidied(self._encoded.dictionary), converter.missing)
-        # Among numbers and dates, NA is missing too.
-        self._present = without(self._values, MISSING_NUMBERS)
-
-    def infer(self) -> Converted:
-        has_digits = some(pc.match_substring_regex(self._present, r"\d"))
-        converted = (self._dates() or self._numbers_or_codes()) if has_digits else None
-        return converted or self._categories(categories.with_one_boolean_spelling(self._values))
-
-    def as_numbers(self) -> Converted:
-        return self._numbers() or self._refuse(self._first_non_number(), "is not a number.")
-
-    def as_dates(self, usual_format: str | None) -> Converted:
-        return self._dates(usual_format) or self._refuse_date()
-
-    def as_categories(self) -> Converted:
-        return self._categories(categories.as_typed(self._values))
-
-    def as_known_categories(self, known: pa.Array) -> Converted:
-        raw = self._encoded.dictionary
-        return self._categories(categories.in_known_spelling(raw, self._values, known))
-
-    def _categories(self, values: pa.Array, detail: str = "") -> Converted:
-        return Converted(categories.dictionary_column(values, self._encoded.indices), detail)
-
-    @cached_property
-    def _signed(self) -> pa.Array:
-        return numbers.with_plain_signs(self._present)
-
-    def _numbers_or_codes(self) -> Converted | None:
-        if not some(numbers.starts_as_number(self._present)):
-            return None
-        converted = self._numbers()
-        if converted is None:
-            self._refuse_spoiled_numbers()
-        elif numbers.has_leading_zero(self._present):
-            return self._categories(self._present, "codes with leading zeros")
-        return converted
-
-    def _numbers(self) -> Converted | None:
-        bare, unit = numbers.split_unit(self._signed)
-        # A point is a decimal mark in most kinds of file; a comma could be either.
-        usual = None if some(pc.match_substring(bare, ",")) else self._converter.cells.decimal
-        marks = self._options.decimal or ".,"
-        try:
-            parsed = numbers.parse_numbers(bare, marks, lambda: self._converter.settle_mark(usual))
-        except numbers.AmbiguousNumberError as error:
-            self._refuse(
-                error.args[0],
-                "could have a decimal or a thousands mark. Pass --decimal '.' or --decimal ','.",
-            )
-        if parsed is None:
-            return None
-        floats, mark = parsed
-        details = ["decimal comma" if mark == "," else "", f"in {unit}" if unit else ""]
-        return Converted(floats.take(self._encoded.indices), ", ".join(filter(None, details)), unit)
-
-    def _dates(self, usual_format: str | None = None) -> Converted | None:
-        date_format = self._options.date_format or usual_format
-        moments, guessed = dates.parse_dates(self._present, date_format), ""
-        if moments is None:
-            try:
-                moments, guessed = dates.guess_dates(self._present) or (None, "")
-            except dates.AmbiguousDateError as error:
-                index, one, other = error.args
-                self._refuse(index, f"could be two dates. Pass --date-format {one!r} or {other!r}.")
-        if moments is not None:
-            return Converted(moments.take(self._encoded.indices), guessed, guessed)
-        if pc.mean(dates.is_date_shaped(self._present.drop_null()[: 16 * PROBE])).as_py() > 0.5:
-            self._refuse_date()
-        return None
-
-    def _refuse_date(self) -> NoReturn:
-        self._refuse(
-            dates.first_misfit(self._present, self._options.date_format),
-            "is not a date like the others. Mend it, or pass --date-format, --missing, "
-            "--categorical or --drop.",
-        )
-
-    def _refuse_spoiled_numbers(self) -> None:
-        """Refuse measurements with a stray cell, which would give a category for every number."""
-        values = self._signed
-        is_quantity = _flags(numbers.is_quantity(values))
-        if not is_quantity.any():
-            return
-        is_number = _flags(pc.or_(numbers.is_number(values, "."), numbers.is_number(values, ",")))
-        is_present = _flags(values.is_valid())
-        rows = np.bincount(self._encoded.indices.drop_null().to_numpy(), minlength=len(values))
-        is_word = is_present & ~is_quantity
-        has_fractions = (is_number & _flags(pc.match_substring_regex(values, r"[.,]\d"))).any()
-        if is_quantity.sum() > _SCALE_STEPS or has_fractions:
-            few_words = is_word.sum() <= min(_STRAY_WORDS, is_quantity.sum())
-            spoiled = few_words or rows[is_word].sum() <= _STRAY_SHARE * rows[is_present].sum()
-        else:
-            is_stray = is_present & ~is_number
-            strays, others = rows[is_stray].sum(), rows[is_number].sum()
-            has_unit = (is_stray & is_quantity).any()
-            spoiled = strays == 1 and others >= (2 if has_unit else 4)
-        if spoiled:
-            self._refuse(
-                self._first_non_number(),
-                "is not a number like the others. Mend it, or pass --missing, --categorical "
-                "or --drop.",
-            )
-
-    def _first_non_number(self) -> int:
-        marks = self._options.decimal or ".,"
-        misfits = [_flags(pc.invert(numbers.is_number(self._signed, mark))) for mark in marks]
-        return int(min(misfits, key=np.count_nonzero).argmax())
-
-    def _refuse(self, index: int, problem: str) -> NoReturn:
-        cell = self._encoded.dictionary[index].as_py()
-        in_file = self._converter.cells.table.column(self._name).cast(pa.string())
-        row = pc.index(in_file, cell).as_py() + 1
-        raise InputError(f"Column {self._name!r}, data row {row:,}: {cell[:60]!r} {problem}")
+def decide_as(kind: Kind, census: Census, hints: Hints) -> Decision:
+    """For a column that must be numbers, dates or times."""
+    if kind == Kind.DATE:
+        return _dates(census, hints)
+    if kind == Kind.TIME:
+        _refuse_strays(census, [form for form in census if not form.is_time], "a time of day")
+        return Decision(kind)
+    durations = [form for form in census if form.is_duration]
+    if hints.training.unit in ("", DURATION) and 2 * _rows(census, durations) > _rows(
+        census, census
+    ):
+        _refuse_strays(census, [form for form in census if not form.is_duration], "a duration")
+        return Decision(kind, Notation(DURATION))
+    return _numbers(census, hints)
 
 
-def _flags(booleans: pa.Array) -> np.ndarray:
-    return booleans.fill_null(False).to_numpy(zero_copy_only=False)
+def proven_marks(census: Census) -> set[str]:
+    """The decimal marks that a column of numbers needs."""
+    numbers = [form.number for form in census if form.number]
+    return {it.marks for it in numbers if len(it.marks) == 1 and len(numbers) == len(census)}
+
+
+def _numbers_or_codes(census: Census, hints: Hints) -> Decision:
+    numbers = {form: form.number for form in census if form.number}
+    unit, marks = _commonest_notation(census, numbers, hints)
+    fitting = [form for form, it in numbers.items() if it.unit == unit and marks[0] in it.marks]
+    has_fractions = any(numbers[form].has_mark for form in fitting)
+    if not has_fractions:
+        is_many = _distinct(census, fitting) > _SCALE_STEPS
+        fitting = [form for form in fitting if is_many or not numbers[form].may_be_code]
+        numbers = {
+            form: it for form, it in numbers.items() if form in fitting or not it.may_be_code
+        }
+    strays = [form for form in census if form not in fitting]
+    if not strays and any(it.is_padded for it in numbers.values()):
+        return Decision(Kind.CATEGORICAL, is_padded=True)
+    # Measurements with a stray cell are refused, or there would be a category for every number.
+    words, n_numbers = [form for form in strays if form not in numbers], _distinct(census, numbers)
+    if n_numbers > _SCALE_STEPS or has_fractions:
+        is_spoiled = _distinct(census, words) <= min(_STRAY_WORDS, n_numbers)
+        is_spoiled |= _rows(census, words) <= _STRAY_SHARE * _rows(census, census)
+    else:
+        is_spoiled = _rows(census, strays) == 1 and _rows(census, fitting) >= (4 if words else 2)
+    return _numbers(census, hints) if is_spoiled or not strays else _CATEGORIES
+
+
+def _commonest_notation(
+    census: Census, numbers: dict[Form, NumberForm], hints: Hints
+) -> tuple[str, str]:
+    """The unit of most rows, and the decimal marks that fit as many."""
+    rows: Counter[tuple[str, str]] = Counter()
+    marks = hints.options.decimal or ".,"
+    for form, number in numbers.items():
+        for mark in marks:
+            rows[number.unit, mark] += census[form].n_rows * (mark in number.marks)
+    most = max(rows.values(), default=0)
+    unit = min((unit for (unit, _), count in rows.items() if count == most), default="")
+    return unit, "".join(mark for mark in marks if rows[unit, mark] == most)
+
+
+def _numbers(census: Census, hints: Hints) -> Decision:
+    numbers = {form: form.number for form in census if form.number}
+    unit, marks = _commonest_notation(census, numbers, hints)
+    fitting = [form for form, it in numbers.items() if it.unit == unit and marks[0] in it.marks]
+    _refuse_strays(census, [form for form in census if form not in fitting], "a number")
+    marked = [text for form in fitting if numbers[form].has_mark for text in census[form].examples]
+    mark = marks[0] if len(marks) == 1 or not marked else _settled_mark(marked, unit, hints)
+    return Decision(Kind.REAL, Notation(unit, decimal="," if marked and mark == "," else ""))
+
+
+def _settled_mark(marked: list[str], unit: str, hints: Hints) -> str:
+    """For numbers such as 1,234, which either mark fits."""
+    marks = hints.other_marks() or {*hints.training.decimal}
+    if not marks and unit in _POINT_CURRENCIES:
+        marks = {"."}
+    # A point is a decimal mark in most kinds of file; a comma could be either.
+    if not marks and unit not in ("€", "EUR") and not any("," in text for text in marked):
+        marks = {*(hints.usual_mark or "")}
+    if len(marks) != 1:
+        problem = "could have a decimal or a thousands mark"
+        raise DoubtError(marked, problem, "--decimal", [".", ","])
+    return min(marks)
+
+
+def _clocks_or_codes(census: Census) -> Decision:
+    times = [form for form in census if form.is_time]
+    durations = [form for form in census if form.is_duration]
+    are_times = _rows(census, times) >= _rows(census, durations)
+    strays = [form for form in census if form not in (times if are_times else durations)]
+    if not _are_few(census, strays):
+        return _CATEGORIES
+    _refuse_strays(census, strays, "a time")
+    return Decision(Kind.TIME) if are_times else Decision(Kind.REAL, Notation(DURATION))
+
+
+def _dates_or_codes(census: Census, hints: Hints) -> Decision:
+    formats, fitting = _commonest_formats(census)
+    strays = [form for form in census if form not in fitting]
+    if not set(formats).difference(dates.PARTIAL_FORMATS) and (
+        not _are_few(census, strays) or any(form.date for form in strays)
+    ):
+        return _CATEGORIES
+    return _dates(census, hints)
+
+
+def _commonest_formats(census: Census) -> tuple[list[str], list[Form]]:
+    """The formats that fit most rows, and the forms that the first fits.
+
+    Times with a zone and times without one never fit together.
+    """
+    rows: Counter[tuple[str, bool]] = Counter()
+    for form, tally in census.items():
+        if form.date:
+            rows.update({(it, form.date.zone == LOCAL): tally.n_rows for it in form.date.formats})
+    if not rows:
+        return [], []
+    most = max(rows.values())
+    best, is_local = min(key for key, count in rows.items() if count == most)
+    fitting = [
+        form
+        for form in census
+        if form.date and best in form.date.formats and (form.date.zone == LOCAL) == is_local
+    ]
+    return sorted(it for it, _ in rows if rows[it, is_local] == most), fitting
+
+
+def _dates(census: Census, hints: Hints) -> Decision:
+    formats, fitting = _commonest_formats(census)
+    _refuse_strays(census, [form for form in census if form not in fitting], "a date")
+    found = {form: form.date for form in fitting if form.date}
+    for given in hints.date_formats:
+        order = dates.is_day_first(given)
+        alike = [it for it in formats if order is not None and dates.is_day_first(it) == order]
+        if given in formats or alike:
+            formats = [given] if given in formats else alike[:1]
+            break
+    doubtful = [
+        text for form, it in found.items() if it.is_in_doubt for text in census[form].examples
+    ]
+    if len(formats) > 1 and doubtful:
+        raise DoubtError(doubtful, "could be two dates", "--date-format", formats)
+    zones = {it.zone for it in found.values()}
+    notation = Notation(
+        date_format=formats[0] if len(formats) == 1 else "",
+        first_year=_first_year(census, found, hints),
+        zone=OFFSETS if OFFSETS in zones else min(zones, default=""),
+    )
+    return Decision(Kind.DATE, notation)
+
+
+def _first_year(census: Census, found: dict[Form, dates.DateForm], hints: Hints) -> int:
+    short = {it.short_year: form for form, it in found.items() if it.short_year >= 0}
+    if not short:
+        return 0
+    if year := hints.options.first_year or hints.training.first_year or dates.first_year_of(short):
+        return year
+    earliest, _ = dates.shortest_span(short)
+    choices = [str(century + earliest // 10 * 10) for century in (1900, 2000)]
+    cells = census[short[earliest]].examples
+    raise DoubtError(cells, "could be in either century", "--first-year", choices)
+
+
+def _refuse_strays(census: Census, strays: list[Form], expected: str) -> None:
+    if strays:
+        raise StraysError([text for form in strays for text in census[form].examples], expected)
+
+
+def _are_few(census: Census, strays: list[Form]) -> bool:
+    n_rows = _rows(census, strays)
+    return n_rows <= max(1, _STRAY_SHARE * _rows(census, census))
+
+
+def _rows(census: Census, forms: Iterable[Form]) -> int:
+    return sum(census[form].n_rows for form in forms)
+
+
+def _distinct(census: Census, forms: Iterable[Form]) -> int:
+    return sum(len(census[form].examples) for form in forms)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from operator import countOf
@@ -13,7 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distdt.data.reading.names import folded, tidy
-from distdt.errors import InputError, listed
+from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.subheaders import count_subheaders
+from distdt.errors import InputError
+from distdt.text import counted, listed, quoted
 
 HEAD_ROWS = 100
 """The header is looked for in this many rows."""
@@ -32,31 +35,32 @@ class Cells:
     """Whether the file states its columns' types, so that text in it is just text."""
     decimal: str | None = "."
     """The decimal mark that this kind of file has when its numbers do not tell."""
+    weights: pa.Array | None = None
+    """Of the rows, if the file gives any."""
 
 
 class Header(NamedTuple):
     names: list[str] | None
     n_rows: int  # that come before the data
     n_titles: int  # the filled rows above the names
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    n_more: int | None = None  # the header's rows below the names; None if that is not known
 
 
 def find_header(
-    rows: Sequence[Sequence[str]], has_header: bool | None, wanted: frozenset[str]
+    rows: Sequence[Sequence[str]], options: ReadOptions, wanted: frozenset[str]
 ) -> Header:
     """Look in a sheet's first `rows`, of which some must be filled."""
-    if has_header is False:
-        return Header(None, 0, 0)
+    if options.header is False:
+        return Header(None, 0, 0, 0)
     place = _header_row(rows, wanted)
     names = [tidy(name) for name in rows[place]]
-    if has_header is None:
+    repeated = [name for name, count in Counter(filter(None, names)).items() if count > 1]
+    if options.header is None and options.header_rows is None:
         _refuse_data_as_header(names, rows[place + 1 :], wanted)
-        if not wanted:
+        if repeated or not wanted:
             _refuse_values_as_header(names, rows[place + 1 :])
-    return Header(names, place + 1, sum(not is_empty(row) for row in rows[:place]))
+    n_titles = sum(not is_empty(row) for row in rows[:place])
+    return Header(names, place + 1, n_titles, options.header_rows and options.header_rows - 1)
 
 
 def is_empty(row: Sequence[str]) -> bool:
@@ -76,12 +80,16 @@ def _header_row(rows: Sequence[Sequence[str]], wanted: frozenset[str]) -> int:
         return first
     held = [wanted.intersection(map(folded, row)) for row in rows]
     rows_holding = Counter(name for names in held for name in names)
+
+    def is_lone_word(name: str) -> bool:
+        return rows_holding[name] == 1 and not _NUMBER.fullmatch(name)
+
     candidates = [
         i
         for i, names in enumerate(held)
-        # A name that keeps coming up below a full row is a value, not a column's name.
+        # Below a full row, a number or a name that keeps coming up is a value.
         if filled[i] >= min(2, width)
-        and any(i <= max(first_full, first) or rows_holding[name] == 1 for name in names)
+        and any(i <= max(first_full, first) or is_lone_word(name) for name in names)
     ]
     return max(candidates, key=lambda i: (len(held[i]), fullness[i]), default=first)
 
@@ -92,32 +100,46 @@ def name_cells(columns: Sequence[pa.ChunkedArray], header: Header) -> Cells:
     if header.n_titles:
         notes.append(f"Skipped {counted(header.n_titles, 'row')} above the header.")
 
-    named: list[tuple[str, pa.ChunkedArray]] = []
+    named: list[tuple[int, pa.ChunkedArray]] = []
     for position, column in enumerate(columns):
-        name = names[position] if position < len(names) else ""
-        if not name and _is_blank(column).all():
+        if not any(names[position : position + 1]) and _is_blank(column).all():
             continue
         if header.names is not None and position >= len(names):
             raise InputError(
                 f"The header has {counted(len(names), 'name')} but the rows have "
                 f"{len(columns)} cells. Name every column, or check --separator."
             )
-        named.append((name or placeholder(position), column))
-    refuse_repeats([name for name, _ in named])
-    table = _without_empty_rows(pa.table(dict(named)), notes)
-    return Cells(_without_totals(table, notes), notes)
+        named.append((position, column))
+    table = pa.table([column for _, column in named], [str(place) for place, _ in named])
+    given = [names[place] if names else "" for place, _ in named]
+    if n_more := count_subheaders(table) if header.n_more is None else header.n_more:
+        below = [column[0].as_py() if len(column) else "" for column in table.columns]
+        given = [name or tidy(lower) for name, lower in zip(given, below, strict=True)]
+        table = table.slice(min(n_more, len(table)))
+        notes.append(f"Skipped {counted(n_more, 'more row')} of the header.")
+    table = _without_repeated_headers(_without_empty_rows(table, notes), given, notes)
+    given = [name or placeholder(place) for name, (place, _) in zip(given, named, strict=True)]
+    return Cells(_without_totals(table.rename_columns(told_apart(given, notes)), notes), notes)
 
 
 def placeholder(position: int) -> str:
     return f"column_{position + 1}"
 
 
-def refuse_repeats(names: Sequence[str]) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(
-            f"The header repeats {listed(repeated)}. Give each column its own name or, "
-            "if the first row is data, pass --no-header."
-        )
+def told_apart(names: Sequence[str], notes: list[str]) -> list[str]:
+    """A name that repeats is numbered wherever it stands, so that none is picked by mistake."""
+    counts, taken, numbers = Counter(names), set(names), Counter[str]()
+    distinct = []
+    for name in names:
+        numbered = name
+        while counts[name] > 1 and numbered in taken:
+            numbers[name] += 1
+            numbered = f"{name} ({numbers[name]})"
+        distinct.append(numbered)
+    if numbers:
+        renamed = [new for new, old in zip(distinct, names, strict=True) if new != old]
+        notes.append(f"The header repeats names, which are told apart as {listed(renamed)}.")
+    return distinct
 
 
 def _refuse_data_as_header(
@@ -139,7 +161,7 @@ def _refuse_values_as_header(names: Sequence[str], below: Sequence[Sequence[str]
     again = [name for name, cells in columns if name in map(str.strip, cells)]
     words = [name for name in again if name and not _NUMBER.fullmatch(name)]
     if 2 * len(words) >= len(names):
-        raise _may_be_data(f"{words[0]!r}, as its column does")
+        raise _may_be_data(f"{quoted(words[0])}, as its column does")
 
 
 def _may_be_data(held: str) -> InputError:
@@ -156,22 +178,40 @@ def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
 def _without_empty_rows(table: pa.Table, notes: list[str]) -> pa.Table:
     if not table.num_rows or table.num_columns == 1:  # whose empty cells are missing values
         return table
-    empty = np.flatnonzero(_is_blank(table.column(0)))
-    for column in table.columns[1:]:
-        if not empty.size:
-            return table
-        empty = empty[_is_blank(column.take(empty))]
-    if not empty.size:
+    return _without_rows(table, lambda _, column: _is_blank(column), "empty row", notes)
+
+
+def _without_repeated_headers(table: pa.Table, names: list[str], notes: list[str]) -> pa.Table:
+    """Files that were joined end to end have a header each."""
+    if not table.num_rows or sum(map(bool, names)) < 2 or all(map(_NUMBER.fullmatch, names)):
         return table
-    notes.append(f"Skipped {counted(empty.size, 'empty row')}.")
+
+    def is_name(place: int, column: pa.ChunkedArray) -> np.ndarray:
+        return pc.equal(pc.utf8_trim(column, " \ufeff"), names[place]).to_numpy()
+
+    return _without_rows(table, is_name, "repeated header", notes)
+
+
+def _without_rows(
+    table: pa.Table, test: Callable[[int, pa.ChunkedArray], np.ndarray], noun: str, notes: list[str]
+) -> pa.Table:
+    """Drop the rows whose every cell passes the test."""
+    rows = np.flatnonzero(test(0, table.column(0)))
+    for place in range(1, table.num_columns):
+        if not rows.size:
+            break
+        rows = rows[test(place, table.column(place).take(rows))]
+    if not rows.size:
+        return table
+    notes.append(f"Skipped {counted(rows.size, noun)}.")
     keep = np.ones(table.num_rows, bool)
-    keep[empty] = False
+    keep[rows] = False
     return table.filter(keep)
 
 
 def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
     """Drop a last row that starts with 'Total', unless other rows show that to be a value."""
-    if table.num_rows < 2:
+    if table.num_rows < 2 or not table.num_columns:
         return table
     filled = (column for column in table.columns if column[-1].as_py().strip())
     column = next(filled, table.column(0))

@@ -1,63 +1,111 @@
-"""Numbers as people write them: 1234.5, 1.234,5, 1 234,5, (17), $12, 12 kg."""
+"""Numbers as people write them: 1234.5, 1.234,5, 1 234,5, (17), $1.5M, 12 kg."""
 
 import re
-from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distdt.compiled import frozen, kernel
-from distdt.data.markers import MARKERS
-
-MISSING_NUMBERS = pa.array(MARKERS)
-
-PROBE = 64
-"""A conversion is tried on this many cells first: Arrow is slow to fail on a long column."""
+from distdt.data.reading.arrays import PROBE, some, translated
 
 _SWAPPED_MARKS = bytes.maketrans(b",.", b".,")
 _ZERO, _NINE = b"09"
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
+_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"
 _UNSIGNED = {
-    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+|{_LAKHS})(?:\.\d*)?|\.\d+){_EXPONENT}",
     ",": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[.' ]\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
 }
-_NUMBER = {mark: rf"^[-+]?(?:{digits}|(?i:inf|infinity))$" for mark, digits in _UNSIGNED.items()}
-_EITHER = f"(?:{_UNSIGNED['.']}|{_UNSIGNED[',']})"
 _GROUPED = re.compile(f"[-+]?{_UNSIGNED[',']}")
-_CURRENCY = "[$€£¥₹]"
-_UNIT = rf"(?: ?(?:%|°[CF]?|{_CURRENCY})| [A-Za-zµΩ/²³]+)"
-_WITH_UNIT = (
-    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?(?P<number>[-+]?{_EITHER})(?P<after>{_UNIT}?)$"
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?)"
+_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
+_SCALE = "(?i:k|mn?|bn?)"
+# Python's `re` and Arrow both read this.
+_QUANTITY = (
+    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?(?P<later_sign>[-+]?)"
+    r"(?P<number>[\d.,](?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?))"
+    r"(?P<after> ?[A-Za-zµΩ/²³%°$€£¥₹₩₽₺]*(?: [A-Z$€£¥₹₩₽₺]{1,3})?)$"
 )
-_QUANTITY = rf"^[-+]?{_CURRENCY}? ?[-+]?{_EITHER}{_UNIT}?$"
+_SCALED_MONEY = re.compile(rf" ?({_SCALE}) ?({_CURRENCY}?)")
+_UNIT = re.compile(rf" ?(?:%|°[CF]?|{_CURRENCY})| [A-Za-zµΩ/²³]+|")
+_ATTACHED_UNIT = re.compile(r"(?!(?i:st|nd|rd|th)$)[A-Za-zµΩ/²³]{1,5}")
 
 
-class AmbiguousNumberError(Exception):
-    """The value at this index is a different number under each decimal mark."""
+class NumberForm(NamedTuple):
+    """How one number is written."""
+
+    unit: str = ""
+    marks: str = ".,"  # the decimal marks under which it is a number
+    has_mark: bool = False  # so that two marks give two numbers
+    is_padded: bool = False  # with a leading zero
+    may_be_code: bool = False  # 12kg is a quantity, but 12A is a seat
 
 
-def every(flags: pa.Array) -> bool:
-    return pc.all(flags, min_count=0).as_py()
-
-
-def some(flags: pa.Array) -> bool:
-    return pc.any(flags, min_count=0).as_py()
-
-
-def without(values: pa.Array, markers: pa.Array) -> pa.Array:
-    """`values`, null wherever it holds one of the `markers`."""
-    is_marker = pc.is_in(values, markers)
-    return pc.if_else(is_marker, None, values) if some(is_marker) else values
-
-
-def cast(values: pa.Array, to: pa.DataType) -> pa.Array | None:
-    try:
-        if len(values) > 4 * PROBE:
-            values[:PROBE].cast(to)
-        return values.cast(to)
-    except pa.ArrowInvalid:
+@lru_cache(maxsize=1 << 12)
+def number_form(text: str) -> NumberForm | None:
+    """For text with plain signs. Only the first digit matters, and only whether it is 0."""
+    parts = re.match(_QUANTITY, text, re.ASCII)
+    if parts is None or (parts["sign"] and parts["later_sign"]):
         return None
+    number, suffix = parts["number"], _suffix(parts["before"], parts["after"])
+    marks = "".join(
+        mark for mark in ".," if number.isalpha() or re.fullmatch(_UNSIGNED[mark], number)
+    )
+    if suffix is None or not marks or (suffix.power and "e" in number.lower()):
+        return None
+    is_padded = bool(re.match(r"0\d", text))
+    return NumberForm(suffix.unit, marks, bool({*".,"} & {*number}), is_padded, suffix.may_be_code)
+
+
+class _Suffix(NamedTuple):
+    unit: str
+    power: int = 0  # of ten
+    may_be_code: bool = False
+
+
+def _suffix(currency: str, after: str) -> _Suffix | None:
+    money = _SCALED_MONEY.fullmatch(after)
+    if money and bool(currency) != bool(money[2]):
+        return _Suffix(currency or money[2], _POWERS[money[1].lower()])
+    if _UNIT.fullmatch(after):
+        return _Suffix((currency + after).strip())
+    if after in ("k", "K", "M"):  # but 5m is a length, and 5B a size
+        return _Suffix("", _POWERS[after.lower()], True)
+    return _Suffix(currency + after, 0, True) if _ATTACHED_UNIT.fullmatch(after) else None
+
+
+def parse_numbers(values: pa.Array, mark: str) -> pa.Array:
+    """The nearest floats, for values that all have a form with this decimal mark."""
+    sign, before, later_sign, number, after = pc.extract_regex(values, _QUANTITY).flatten()
+    affixes = pc.binary_join_element_wise(before, after, "|").dictionary_encode()
+    suffixes = [_suffix(*pair.split("|")) for pair in affixes.dictionary.to_pylist()]
+    powers = pa.array([f"e{it.power}" if it and it.power else "" for it in suffixes], pa.string())
+    number = pc.replace_substring_regex(number, "[,' ]" if mark == "." else "[.' ]", "")
+    parts = sign, later_sign, pc.replace_substring(number, ",", "."), powers.take(affixes.indices)
+    return pc.binary_join_element_wise(*parts, "").cast(pa.float64())
+
+
+def with_plain_signs(values: pa.Array) -> pa.Array:
+    if not some(pc.match_substring_regex(values, r"\x{2212}|[-)]$")):
+        return values
+    values = pc.replace_substring(values, "\N{MINUS SIGN}", "-")
+    return pc.replace_substring_regex(values, r"^\((.*\d.*)\)$|^([\d.,' ]*\d)-$", r"-\1\2")
+
+
+def with_marks_swapped(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each comma a point, and each point a comma."""
+    return translated(values, _SWAPPED_MARKS)
+
+
+def may_group_thousands(values: pa.Array, floats: pa.Array) -> bool:
+    """Whether plain numbers could also be read with a point between thousands."""
+    head = zip(values[:PROBE], floats[:PROBE], strict=True)
+    if not all(_GROUPED.fullmatch(text.as_py()) for text, number in head if number.is_valid):
+        return False
+    return some(pc.match_substring(values, "."))
 
 
 def has_leading_zero(values: pa.Array | pa.ChunkedArray) -> bool:
@@ -80,83 +128,3 @@ def _has_leading_zero(starts: np.ndarray, text: np.ndarray) -> bool:
             first, second = text[np.uint32(starts[cell])], text[np.uint32(starts[cell] + 1)]
             found |= (first == _ZERO) & (second >= _ZERO) & (second <= _NINE)
     return found
-
-
-def with_marks_swapped(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Each comma a point, and each point a comma."""
-    chunks = []
-    for chunk in filter(len, values.chunks):
-        *layout, text = chunk.buffers()
-        buffers = [*layout, pa.py_buffer(bytes(text or b"").translate(_SWAPPED_MARKS))]
-        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
-    return pa.chunked_array(chunks, values.type)
-
-
-def starts_as_number(values: pa.Array) -> pa.Array:
-    """A test that every quantity passes, and that is far cheaper to set up than the full one."""
-    return pc.match_substring_regex(values, rf"^(?:[-+\x{{2212}}(., ]|{_CURRENCY})*\d")
-
-
-def may_group_thousands(values: pa.Array, floats: pa.Array) -> bool:
-    """Whether plain numbers could also be read with a point between thousands."""
-    head = zip(values[:PROBE], floats[:PROBE], strict=True)
-    if not all(_GROUPED.fullmatch(text.as_py()) for text, number in head if number.is_valid):
-        return False
-    return some(pc.match_substring(values, "."))
-
-
-def is_number(values: pa.Array, mark: str) -> pa.Array:
-    return pc.match_substring_regex(values, _NUMBER[mark])
-
-
-def is_quantity(values: pa.Array) -> pa.Array:
-    """Whether each value is a number under either mark, with or without a unit."""
-    return pc.match_substring_regex(values, _QUANTITY)
-
-
-def proven_marks(values: pa.Array) -> set[str]:
-    """The decimal marks that some value needs in order to be a number."""
-    point, comma = is_number(values, "."), is_number(values, ",")
-    proofs = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
-    return {mark for mark, proof in proofs.items() if some(proof)}
-
-
-def with_plain_signs(values: pa.Array) -> pa.Array:
-    if not some(pc.match_substring_regex(values, r"\x{2212}|[-)]$")):
-        return values
-    values = pc.replace_substring(values, "\N{MINUS SIGN}", "-")
-    return pc.replace_substring_regex(values, r"^\((.*\d.*)\)$|^([\d.,' ]*\d)-$", r"-\1\2")
-
-
-def split_unit(values: pa.Array) -> tuple[pa.Array, str]:
-    """The values without a unit that every one of them carries, and that unit."""
-    if every(pc.or_(is_number(values[:PROBE], "."), is_number(values[:PROBE], ","))):
-        return values, ""
-    parts = pc.extract_regex(values, _WITH_UNIT)
-    if parts.null_count > values.null_count:
-        return values, ""
-    sign, before, number, after = parts.flatten()
-    units = pc.unique(pc.binary_join_element_wise(before, after, "")).drop_null()
-    if len(units) != 1:
-        return values, ""
-    return pc.binary_join_element_wise(sign, number, ""), units[0].as_py().strip()
-
-
-def parse_numbers(
-    values: pa.Array, marks: str, settle: Callable[[], str | None]
-) -> tuple[pa.Array, str] | None:
-    """The values as floats and their decimal mark, or None if none of `marks` fits them all.
-
-    `settle` is asked for the mark when both fit and they give different numbers.
-    """
-    likely = [mark for mark in marks if every(is_number(values[:PROBE], mark))]
-    fitting = [mark for mark in likely if every(is_number(values, mark))]
-    if not fitting:
-        return None
-    mark = fitting[0]
-    if len(fitting) > 1 and some(marked := pc.match_substring_regex(values, "[.,]")):
-        if (settled := settle()) is None:
-            raise AmbiguousNumberError(pc.index(marked, True).as_py())
-        mark = settled
-    plain = pc.replace_substring_regex(values, "[,' ]" if mark == "." else "[.' ]", "")
-    return pc.replace_substring(plain, ",", ".").cast(pa.float64()), mark

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from distdt.checks import whole_number
 from distdt.errors import InputError
 
 
@@ -14,17 +15,27 @@ class ReadOptions:
     encoding: str = "utf-8"
     separator: str | None = None
     header: bool | None = None
+    header_rows: int | None = None
     sheet: str | None = None
     decimal: str | None = None
     date_format: str | None = None
+    first_year: int | None = None
     missing: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    training_date_format: str | None = None
+    """No option: the training file's --date-format, which yields to what a column showed there."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header_rows is not None:
+            whole_number("--header-rows", self.header_rows, 1, 20)
+            if self.header is False:
+                raise InputError("Give either --header-rows or --no-header.")
+        if self.first_year is not None:
+            whole_number("--first-year", self.first_year, 1000, 9000)
         if self.separator is not None and not (
             len(self.separator) == 1 and self.separator.isascii() and self.separator not in '"\r\n'
         ):
@@ -49,6 +60,7 @@ class ReadOptions:
         return replace(
             self,
             decimal=self.decimal or training.get("decimal"),
-            date_format=self.date_format or training.get("date_format"),
+            training_date_format=training.get("date_format"),
+            first_year=self.first_year or training.get("first_year"),
             missing=(*self.missing, *training.get("missing", ())),
         )

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distdt.data.reading.categories import look_alikes
-from distdt.data.reading.inference import Converted
-from distdt.data.reading.layout import counted
-from distdt.data.reading.numbers import every, has_leading_zero, is_quantity, some
+from distdt.data.categories import look_alike_note
+from distdt.data.markers import MARKERS
+from distdt.data.notations import DURATION, PLAIN, Notation
+from distdt.data.reading.arrays import every, some, without
+from distdt.data.reading.numbers import has_leading_zero, number_form
+from distdt.data.reading.refusals import option
+from distdt.data.reading.text import Converted
 from distdt.errors import InputError
+from distdt.text import clipped, counted
 
 EMPTY = "it is empty"
 """The reason for leaving out a column with no value."""
@@ -27,10 +31,10 @@ _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 @dataclass(frozen=True)
 class ColumnSummary:
     name: str
-    kind: str  # number, date, category, target, or "left out"
+    kind: str  # number, date, time, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
     column: pa.Array | pa.ChunkedArray | None = None
-    notation: str = ""
+    notation: Notation = PLAIN
 
     @property
     def missing(self) -> int:
@@ -45,23 +49,31 @@ class ColumnSummary:
 
 
 def summarise(name: str, converted: Converted, kind: str | None = None) -> ColumnSummary:
-    held = converted.column.type
+    held, notation = converted.column.type, converted.notation
     if kind is None and pa.types.is_dictionary(held):
         kind = "category"
-    kind = kind or ("date" if pa.types.is_temporal(held) else "number")
-    return ColumnSummary(name, kind, converted.detail, converted.column, converted.notation)
+    if kind is None and pa.types.is_temporal(held) and not pa.types.is_duration(held):
+        kind = "time" if pa.types.is_time(held) else "date"
+    remarks = [
+        converted.detail,
+        notation.decimal and "decimal comma",
+        notation.unit and f"in {'seconds' if notation.unit == DURATION else notation.unit}",
+        notation.date_format,
+    ]
+    remark = ", ".join(filter(None, remarks))
+    return ColumnSummary(name, kind or "number", remark, converted.column, notation)
 
 
 def _extent(column: pa.Array | pa.ChunkedArray) -> str:
     if pa.types.is_dictionary(column.type):
         values = column.dictionary
-        examples = [str(value)[:20] for value in values[:_VALUES_SHOWN].to_pylist()]
+        examples = [clipped(str(value), 24) for value in values[:_VALUES_SHOWN].to_pylist()]
         more = ["..."] if len(values) > _VALUES_SHOWN else []
         return f"{counted(len(values), 'value')}: {', '.join(examples + more)}"
-    is_date = pa.types.is_temporal(column.type)
+    is_date, length = pa.types.is_temporal(column.type), 8 if pa.types.is_time(column.type) else 10
     bounds = [bound for bound in pc.min_max(column).values() if bound.is_valid]
     return " to ".join(
-        bound.cast(pa.string()).as_py()[:10] if is_date else f"{bound.as_py():.10g}"
+        bound.cast(pa.string()).as_py()[:length] if is_date else f"{bound.as_py():.10g}"
         for bound in bounds
     )
 
@@ -87,21 +99,20 @@ def refuse_continuous(name: str, classes: pa.DictionaryArray, *, is_whole: bool)
     """Rows for each class tell nothing unless the table `is_whole`, and not a piece."""
     if len(classes.dictionary) <= _GRADES:
         return
-    values = classes.dictionary.cast(pa.string())
+    values = without(classes.dictionary.cast(pa.string()), pa.array(MARKERS)).drop_null()
     has_fractions = some(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
     is_thin = is_whole and len(values) > max(_WHOLE_GRADES, len(classes) / _ROWS_A_GRADE)
-    if (has_fractions or is_thin) and every(is_quantity(values)) and not has_leading_zero(values):
+    forms = map(number_form, pc.replace_substring_regex(values, r"\d", "9").unique().to_pylist())
+    are_numbers = all(form and (form.has_mark or not form.may_be_code) for form in forms)
+    if (has_fractions or is_thin) and are_numbers and not has_leading_zero(values):
         raise InputError(
             f"The target {name!r} is continuous: it has {len(values):,} values, such as "
             f"{values[0]}. A classification tree needs classes. Bin the target first or, "
-            "if these are classes, name it with --categorical."
+            f"if these are classes, pass {option('--categorical', name)}."
         )
 
 
-def look_alike_note(name: str, column: pa.Array | pa.ChunkedArray) -> str | None:
+def note_on_column(name: str, column: pa.Array | pa.ChunkedArray) -> str | None:
     if not (pa.types.is_dictionary(column.type) and pa.types.is_string(column.type.value_type)):
         return None
-    pair = look_alikes(column.dictionary[:_VALUES_COMPARED].to_pylist())
-    return (
-        pair and f"Column {name!r} has both {pair[0]!r} and {pair[1]!r}; they count as two values."
-    )
+    return look_alike_note(name, column.dictionary[:_VALUES_COMPARED].to_pylist())

@@ -2,35 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from logging import getLogger
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distdt.data.categories import texts_of
+from distdt.data.columns import values_of
+from distdt.data.markers import BLANKS
 from distdt.data.notations import with_notations
 from distdt.data.reading import declared
-from distdt.data.reading.categories import tidied
-from distdt.data.reading.converting import (
-    as_categories,
-    as_numbers,
-    infer_columns,
-    match_columns,
-    refuse_unusable,
-)
+from distdt.data.reading.arrays import some
+from distdt.data.reading.converting import Converter, infer_columns, match_columns, refuse_unusable
 from distdt.data.reading.files import read_file
-from distdt.data.reading.inference import Converted, Converter
-from distdt.data.reading.layout import counted, placeholder
+from distdt.data.reading.layout import Cells, placeholder
 from distdt.data.reading.names import Names, folded
 from distdt.data.reading.options import ReadOptions
-from distdt.data.reading.summary import (
-    ColumnSummary,
-    look_alike_note,
-    refuse_continuous,
-    summarise,
-)
-from distdt.data.schema import Schema
+from distdt.data.reading.summary import ColumnSummary, note_on_column, refuse_continuous, summarise
+from distdt.data.reading.text import Converted, tidied
+from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 from distdt.locations import Location, shown
+from distdt.text import counted, listed, quoted
 
 _DEFAULTS = ReadOptions()
 
@@ -45,6 +39,7 @@ class Reading:
     columns: list[ColumnSummary] = field(default_factory=list)
     n_without_target: int = 0
     kept: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # cells as the file has them
+    weights: pa.Array | None = None  # of the rows, if the file gives any
 
 
 def log_notes(location: Location, notes: list[str]) -> None:
@@ -68,12 +63,19 @@ def read_cells(
     log_notes(location, cells.notes)
     table = cells.table
     _refuse_no_rows(table, location)
-    table = table.drop_columns(Names(table.column_names).require_all(options.drop, "--drop"))
+    converter = Converter(cells, options)
+    table = table.drop_columns(converter.names.require_all(options.drop, "--drop"))
     _refuse_single_column(table)
-    plain = _untyped(table) if cells.declared else _trimmed(table, options)
+    plain = _untyped(table) if cells.declared else _trimmed(table)
+    for place, name in enumerate(table.column_names if options.missing else ()):
+        if markers := converter.missing(name):
+            column = plain.column(place)
+            is_missing = pc.is_in(column.cast(pa.string()), pa.array(markers))
+            plain = plain.set_column(place, name, pc.if_else(is_missing, None, column))
     if numeric in table.column_names:
-        numbers = as_numbers(str(numeric), table[numeric], Converter(cells, options)).column
-        return plain.set_column(table.column_names.index(numeric), numeric, numbers)
+        convert = partial(converter.as_kind, kind=Kind.REAL)
+        (numbers,) = converter.each(convert, [str(numeric)], can_drop=False)
+        return plain.set_column(table.column_names.index(numeric), numeric, numbers.column)
     return plain
 
 
@@ -82,10 +84,10 @@ def _untyped(table: pa.Table) -> pa.Table:
     return pa.table(plain, names=table.column_names)
 
 
-def _trimmed(table: pa.Table, options: ReadOptions) -> pa.Table:
+def _trimmed(table: pa.Table) -> pa.Table:
     # All columns in one call each: there can be many thousands of them.
     joined = tidied(pa.chunked_array([c for column in table.columns for c in column.chunks]))
-    joined = pc.if_else(pc.is_in(joined, pa.array(["", *options.missing])), None, joined)
+    joined = pc.if_else(pc.equal(joined, ""), None, joined)
     columns = [joined.slice(start, len(table)) for start in range(0, len(joined), len(table))]
     return pa.table(columns, names=table.column_names)
 
@@ -97,82 +99,113 @@ def read_table(
     target: str | None = None,
     like: Schema | None = None,
     labels: pa.Array | None = None,
-    partial: bool = False,
+    is_piece: bool = False,
     keep: Sequence[str] = (),
 ) -> Reading:
     """Read a file to grow a tree on or, with `like`, to send down one.
 
     Rows without a `target` are left out. With `like`, the columns that the schema names get its
     names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
-    A `partial` table is one piece of a data set, so it may have no usable row or column.
+    A table that `is_piece` of a data set may have no usable row or column.
     The columns named in `keep` are also handed over untouched.
     """
-    wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
-    cells = read_file(location, options, frozenset(map(folded, wanted)) - {""})
-    if not partial:
+    cells = read_file(location, options, wanted_names(target, like))
+    if not is_piece:
         _refuse_no_rows(cells.table, location)
-    return _typed(Converter(cells, options), target, like, labels, partial, keep)
+    return typed(
+        cells, options, target=target, like=like, labels=labels, is_piece=is_piece, keep=keep
+    )
 
 
-def read_arrow(
-    table: pa.Table,
+def wanted_names(target: str | None, like: Schema | None) -> frozenset[str]:
+    """The folded names by which the header is found."""
+    wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
+    return frozenset(map(folded, wanted)) - {""}
+
+
+def typed(
+    cells: Cells,
     options: ReadOptions = _DEFAULTS,
     *,
     target: str | None = None,
     like: Schema | None = None,
     labels: pa.Array | None = None,
-    partial: bool = False,
+    is_piece: bool = False,
     keep: Sequence[str] = (),
 ) -> Reading:
-    """`read_table` for a typed table that is already in memory."""
-    if not partial:
-        _refuse_no_rows(table, "The table")
-    converter = Converter(declared.declared_cells(table), options)
-    return _typed(converter, target, like, labels, partial, keep)
-
-
-def _typed(
-    converter: Converter,
-    target: str | None,
-    like: Schema | None,
-    labels: pa.Array | None,
-    partial: bool,
-    keep: Sequence[str],
-) -> Reading:
-    table, notes, options = converter.cells.table, list(converter.cells.notes), converter.options
+    """`read_table` for cells that are already in memory."""
+    converter, notes, weights = Converter(cells, options), list(cells.notes), cells.weights
     if like is None:
-        _refuse_single_column(table)
+        _refuse_single_column(cells.table)
+        _refuse_unknown_marker_column(converter, is_piece)
 
-    classes: dict[str, pa.Array] = {}
-    summaries, n_without_target = [], 0
+    classes: dict[str, Converted] = {}
+    n_without_target = 0
     if target is not None:
-        target = resolve_target(target, table, options)
-        column = as_categories(target, table[target], converter, labels).column
-        n_without_target = column.null_count
-        if n_without_target == len(column) and not partial:
-            raise InputError(f"The target column {target!r} is empty.")
-        if like is None and folded(target) not in map(folded, options.categorical):
-            refuse_continuous(target, column, is_whole=not partial)
-        if n_without_target and not partial:
-            notes.append(f"Left out {counted(n_without_target, 'row')} without a target.")
-        if n_without_target:
-            table, column = table.filter(column.is_valid()), column.drop_null()
-        table, classes = table.drop_columns(target), {target: column}
-        summaries = [summarise(target, Converted(column), "target")]
+        target = resolve_target(target, cells.table, options)
+        column = _classes(converter, target, labels, is_piece)
+        if n_without_target := column.null_count:
+            notes += _notes_on_lost_targets(cells.table[target], column, is_piece)
+            converter.table = cells.table.filter(column.is_valid())
+            weights = weights and weights.filter(column.is_valid())
+        classes = {target: Converted(column.drop_null() if n_without_target else column)}
+    summaries = [summarise(name, converted, "target") for name, converted in classes.items()]
 
     if like is None:
-        columns, inferred = infer_columns(table, converter, target)
-        if not columns and not partial:
-            reasons = " ".join(f"{one.name!r} is left out: {one.detail}." for one in inferred[:3])
+        columns, inferred = infer_columns(converter, target)
+        if not columns and not is_piece:
+            reasons = " ".join(
+                f"{quoted(it.name)} is left out: {it.detail}." for it in inferred[:3]
+            )
             raise InputError(f"No column is left to split on. {reasons}")
         summaries = inferred + summaries
-        notes += filter(None, (look_alike_note(*named) for named in (columns | classes).items()))
+        notes += filter(
+            None, (note_on_column(n, it.column) for n, it in (columns | classes).items())
+        )
     else:
-        columns = match_columns(table, converter, like)
+        columns = match_columns(converter, like)
+    columns |= classes
     # Selecting nothing keeps the row count, which a tree that is a single leaf still needs.
-    result = pa.table(columns | classes) if columns or classes else table.select([])
-    result = with_notations(result, {it.name: it.notation for it in summaries if it.notation})
-    return Reading(result, target, notes, summaries, n_without_target, _kept(table, keep))
+    table = converter.table.select([])
+    if columns:
+        table = pa.table({name: converted.column for name, converted in columns.items()})
+    table = with_notations(table, {name: converted.notation for name, converted in columns.items()})
+    kept = _kept(converter.table, keep)
+    return Reading(table, target, notes, summaries, n_without_target, kept, weights)
+
+
+def _classes(
+    converter: Converter, target: str, labels: pa.Array | None, is_piece: bool
+) -> pa.DictionaryArray:
+    column = converter.as_categories(target, labels).column
+    if column.null_count == len(column) and not is_piece:
+        raise InputError(f"The target column {quoted(target)} is empty.")
+    if labels is None and folded(target) not in map(folded, converter.options.categorical):
+        refuse_continuous(target, column, is_whole=not is_piece)
+    values = column.dictionary
+    if pa.types.is_floating(values.type) and some(pc.not_equal(pc.floor(values), values)):
+        # Grades such as 0.5 are labels, as they are in a text file.
+        return pa.DictionaryArray.from_arrays(column.indices, texts_of(values_of(values)))
+    return column
+
+
+def _notes_on_lost_targets(raw: pa.ChunkedArray, classes: pa.Array, is_piece: bool) -> list[str]:
+    """A marker of missing cells may have removed a class, so each is named."""
+    lost = tidied(raw.filter(classes.is_null()).cast(pa.string()).drop_null()).unique()
+    written = sorted(set(lost.to_pylist()).difference(BLANKS))
+    naming = f", counting {listed(written)} as missing" if written else ""
+    if is_piece and not written:
+        return []
+    return [f"Left out {counted(classes.null_count, 'row')} without a target{naming}."]
+
+
+def _refuse_unknown_marker_column(converter: Converter, is_piece: bool) -> None:
+    """A slip in COL=TEXT would leave a sentinel such as -999 among the numbers."""
+    columns = [column for column in converter.table.columns if declared.is_text(column.type)]
+    for marker in () if is_piece else converter.missing(""):
+        name, equals, _ = marker.partition("=")
+        if name and equals and not any(some(pc.is_in(it, pa.array([marker]))) for it in columns):
+            converter.names.require(name, "--missing")
 
 
 def _kept(table: pa.Table, wanted: Sequence[str]) -> dict[str, pa.ChunkedArray]:

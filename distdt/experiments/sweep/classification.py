@@ -11,8 +11,9 @@ from distdt.classification import Settings, grow
 from distdt.classification.sampling import QAOA, SampledSolver, Uniform
 from distdt.classification.storing import metrics_row
 from distdt.data.datasets import DATASETS, is_available, load_dataset
-from distdt.data.encoding import Dataset, encode
+from distdt.data.encoding import Dataset
 from distdt.data.reading import read_table
+from distdt.data.weights import encode_reading
 from distdt.errors import InputError
 from distdt.experiments.sweep.cells import Cell, Row, Source
 from distdt.experiments.sweep.grids import File, Types, check_table, combinations, located, required
@@ -143,11 +144,11 @@ def _source(data: str | dict[str, Any], folder: str) -> Source | None:
 
 def _shipped(name: str) -> Dataset:
     reading = load_dataset(name)
-    return encode(reading.table, str(reading.target))
+    return encode_reading(reading)
 
 
 def _read(file: File) -> Dataset:
     reading = read_table(file.location, file.options, target=file.entry["target"])
     for note in reading.notes:
         _log.info("%s: %s", file.name, note)
-    return encode(reading.table, str(reading.target), max_bins=file.entry.get("max_bins"))
+    return encode_reading(reading, max_bins=file.entry.get("max_bins"))

@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from distdt.data.reading import ReadOptions
@@ -27,14 +27,11 @@ _TYPE_NAMES = {
 _FILE_KEYS: Types = {
     "path": (str,),
     "name": (str,),
-    **{
-        field.name: (list,)
-        if field.default == ()
-        else (bool,)
-        if field.name == "header"
-        else (str,)
-        for field in fields(ReadOptions)
-    },
+    **dict.fromkeys(("encoding", "separator", "sheet", "decimal", "date_format"), (str,)),
+    **dict.fromkeys(("missing", "categorical", "numeric", "drop"), (list,)),
+    "header": (bool,),
+    "header_rows": (int,),
+    "first_year": (int,),
 }
 
 

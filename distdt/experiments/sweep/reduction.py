@@ -50,7 +50,9 @@ class _Cell(Cell):
 
 
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
-    points = combinations(grid, {**_ORIGINS, **SEARCH_KEYS, "seed": (int,)})
+    points = list(combinations(grid, {**_ORIGINS, **SEARCH_KEYS, "seed": (int,)}))
+    limits = [point.get("time_limit") for point in points]
+    time_limit = None if None in limits else max(filter(None, limits), default=0)
     origins = [key for key in _ORIGINS if key in grid]
     if len(origins) != 1:
         raise InputError(f"It needs exactly one of the keys {', '.join(_ORIGINS)}.")
@@ -58,7 +60,8 @@ def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
     for point in points:
         given, search, seed = point[origin], Search.of(point), point.get("seed", 0)
         if origin == "formula":
-            yield Source(stem(given), {origin: given}, partial(_read, located(given, folder)))
+            read = partial(_read, located(given, folder), time_limit)
+            yield Source(stem(given), {origin: given}, read)
             yield _Cell(stem(given), search)
             continue
         check_count(given, _FEWEST_VARIABLES[origin])
@@ -67,5 +70,5 @@ def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
         yield _Cell(None, search, _Recipe(origin, given, seed))
 
 
-def _read(location: str) -> HardInstance:
-    return HardInstance.from_formula(Formula.read(location))
+def _read(location: str, time_limit: float | None) -> HardInstance:
+    return HardInstance.from_formula(Formula.read(location), time_limit=time_limit)

@@ -13,6 +13,7 @@ from distdt.identification.search import layout, memo
 from distdt.identification.search.layout import Effort, Entries, Rules, Scratch, Space, State
 from distdt.identification.search.machine import DONE, PAUSED, STACKS, advance
 from distdt.identification.search.preparing import prepare
+from distdt.interrupts import check_interrupt
 
 TOLERANCE = 1e-12  # costs that differ by less than this fraction are equal
 MAX_COPIES = 2_000_000  # of items, which unknown cells send down several branches
@@ -66,6 +67,7 @@ def search(
     state = _start(space, rules, gaps, incumbent - tolerance)
     registers, is_complete = state.registers[0], True
     while (status := advance(space, rules, effort, state, registers["work"] + _SPELL)) != DONE:
+        check_interrupt()
         if status != PAUSED:
             state = _with_more_room(state, STACKS[status - 1], len(problem.cells))
         elif is_complete and (registers["work"] >= max_work or (deadline and deadline.has_passed)):

@@ -3,7 +3,7 @@
 // and holds a node of each tree, or -1. Only the rows in sight are in the document.
 // Users' text reaches the page as text nodes alone.
 
-const ROW_HEIGHT = 28, INDENT = 16, MAX_INDENTS = 24, ROWS_IN_SIGHT = 21;
+const ROW_HEIGHT = 28, INDENT = 16, MAX_INDENTS = 24, ROWS_IN_SIGHT = 21, VALUES_A_ROW = 40;
 const byId = (id) => document.getElementById(id);
 const views = JSON.parse(byId("views").textContent);
 const count = (number) => number.toLocaleString("en-US");
@@ -31,17 +31,35 @@ function loadTree(index) {
 }
 
 function classCounts(tree, node) {
-  const start = tree.countStarts[node], counts = tree.counts.slice(start, tree.countStarts[node + 1]);
-  const total = counts.reduce((sum, n) => sum + n, 0);
-  return counts.map((n, i) => ({ place: tree.countClasses[start + i], share: n / total }));
+  const start = tree.countStarts[node], places = tree.countClasses.slice(start, tree.countStarts[node + 1]);
+  return places.map((place, i) => {
+    const text = tree.shares[tree.countShares[start + i]];
+    return { place, text, share: parseFloat(text) / 100 };
+  });
 }
 
-const labelOf = (tree, node) => (tree.items ? tree.items[node] : tree.classes[tree.label[node]]);
+// A list of values stands in a text as their numbers, between two NULs.
+function spelled(tree, text, most = Infinity) {
+  return text.replace(/\0(.*?)\0/, (_, numbers) => {
+    const places = numbers.split(","), rest = places.length - most;
+    return places.slice(0, most).map((n) => tree.values[n]).join(", ") + (rest > 0 ? ` and ${count(rest)} more` : "");
+  });
+}
+
+const labelOf = (tree, node, most) => (tree.items ? spelled(tree, tree.items[node], most) : tree.classes[tree.label[node]]);
 const questionOf = (tree, node) => tree.names[tree.feature[node]];
-const conditionOf = (side, position) => [
+const conditionOf = (side, position, most) => [
   questionOf(trees[side], position.parent.nodes[side]),
-  trees[side].answer[position.nodes[side]],
+  spelled(trees[side], trees[side].answer[position.nodes[side]], most),
 ];
+
+// A node's clause covers every test of one column above it, so the deepest for each column is kept.
+function ruleOf(side, position) {
+  const tree = trees[side], path = [], clauses = new Map();
+  for (let at = position; at.parent; at = at.parent) path.push(at);
+  for (const at of path.reverse()) clauses.set(tree.feature[at.parent.nodes[side]], tree.clause[at.nodes[side]]);
+  return [...clauses.values()].map((clause) => spelled(tree, clause)).join(" AND ");
+}
 
 // In preorder, so that a position's subtree is the stretch from it up to its `end`.
 function listPositions() {
@@ -92,13 +110,13 @@ function nodeElement(position, side) {
   const handle = tree.children[node] ? (position.open ? "▾" : "▸") : "";
   const condition = element("span", "condition", `All ${tree.items ? "items" : "rows"}`);
   if (position.parent) {
-    const [name, answer] = conditionOf(side, position);
+    const [name, answer] = conditionOf(side, position, VALUES_A_ROW);
     condition.replaceChildren(element("b", "", name), ` ${answer}`);
     condition.title = condition.textContent;
   }
   let outcome = "";
   if (tree.feature[node] < 0) {
-    outcome = element("span", "label", labelOf(tree, node));
+    outcome = element("span", "label", labelOf(tree, node, VALUES_A_ROW));
     if (tree.colours) outcome.style.background = `${tree.colours[tree.label[node]]}38`;
   } else if (!position.open || position.parts || !tree.children[node]) {
     outcome = element("span", "next", `then ${questionOf(tree, node)}`);
@@ -142,8 +160,6 @@ function paint() {
 function detailsElement(side) {
   const tree = trees[side], node = selected.nodes[side];
   if (node < 0) return element("div", "caption", "This tree has no node here.");
-  const path = [];
-  for (let at = selected; at.parent; at = at.parent) path.push(conditionOf(side, at).join(" "));
   const facts = [`Node ${node}`, `depth ${count(selected.depth)}`];
   facts.push(counted(tree.rows[node], tree.items ? "item" : "row"));
   if (tree.feature[node] < 0) facts.push(`${tree.items ? "names" : "predicts"} ${labelOf(tree, node)}`);
@@ -155,9 +171,9 @@ function detailsElement(side) {
   return element(
     "div", "",
     element("p", "caption", facts.join(" · ")),
-    element("p", "path", path.reverse().join(" AND ")),
-    element("p", "legend", ...shares.map(({ place, share }) =>
-      swatch(tree.colours[place], `${tree.classes[place]} ${(100 * share).toFixed(1)}%`))),
+    element("p", "path", ruleOf(side, selected)),
+    element("p", "legend", ...shares.map(({ place, text }) => swatch(tree.colours[place], `${tree.classes[place]} ${text}`)),
+      tree.isWeighted ? "by weight" : ""),
   );
 }
 

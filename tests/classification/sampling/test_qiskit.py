@@ -13,7 +13,7 @@ from qiskit_aer.noise import NoiseModel, depolarizing_error
 from qiskit_aer.primitives import SamplerV2
 from scipy import stats
 
-from distdt import QAOA, best_split
+from distdt import QAOA, TreeClassifier, best_split, q_tree
 from distdt.classification.criteria import TWOING
 from distdt.classification.sampling import solver_from
 from distdt.classification.tables import tables_of
@@ -87,6 +87,23 @@ def test_any_sampler_with_or_without_a_pass_manager():
         solver = QAOA(backend=sampler, pass_manager=passes, layers=1, shots=4000)
         assert_frequencies_match(solver)
         assert np.array_equal(best_split(COUNTS, solver).right, best_split(COUNTS).right)
+
+
+def test_threads_share_a_pass_manager_and_jobs_keep_under_the_limit_on_shots(monkeypatch):
+    class Recording(StatevectorSampler):
+        def run(self, circuits, *, shots):
+            sizes.append(len(circuits) * shots)
+            return super().run(circuits, shots=shots)
+
+    monkeypatch.setattr("distdt.qaoa.backends.SHOTS_A_JOB", 200)
+    monkeypatch.setattr("distdt.classification.sampling.solver.LEAST_SHARED_COST", 0)
+    manager, sizes = generate_preset_pass_manager(2, GenericBackendV2(4, seed=0)), []
+    solver = QAOA(backend=Recording(seed=1), pass_manager=manager, layers=1, shots=64)
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(3, size=(400, 12)).astype(str), rng.integers(2, size=400)
+    model = TreeClassifier(3, solver=solver, n_jobs=2).fit(X, y)
+    assert q_tree(model.tree_, TreeClassifier(3).fit(X, y).tree_) == 1
+    assert max(sizes) == 192
 
 
 def test_a_quadratic_circuit_needs_no_state_vector():

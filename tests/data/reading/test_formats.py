@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
-from distdt.data.reading import ReadOptions, read_arrow, read_cells, read_table
+from distdt.data.reading import ReadOptions, read_cells, read_table
+from distdt.data.reading.declared import declared_cells
+from distdt.data.reading.table import typed
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 
@@ -106,11 +108,15 @@ def test_arff(read):
 
 def test_wekas_samples_agree_with_scipy(shared):
     paths = sorted(shared("formats/arff").glob("*.arff"))
-    assert len(paths) == 7
+    assert len(paths) == 8
     for path in paths:
-        table = read_table(path).table
+        table = read_table(path, ReadOptions(categorical=("animal",) * (path.stem == "zoo"))).table
         # SciPy keeps the quotes of values that follow a space.
-        rows, _ = loadarff(io.StringIO(path.read_text().replace("{ '", "{'").replace(", '", ",'")))
+        rows, _ = loadarff(
+            io.StringIO(
+                path.read_text().replace("{ '", "{'").replace(", '", ",'").replace(" [0,9]", "")
+            )
+        )
         assert table.num_columns == len(rows.dtype.names)
         for column, name in zip(table.columns, rows.dtype.names, strict=True):
             cells = rows[name].astype("M8[us]") if rows[name].dtype.kind == "M" else rows[name]
@@ -155,15 +161,18 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
 def test_a_piece_of_a_data_set_may_be_empty(tmp_path, like):
     for rows in ("", "1,a,2024-01-01,\n"):
         (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
-        reading = read_table(tmp_path / "t.csv", target="y", like=like, partial=True)
+        reading = read_table(tmp_path / "t.csv", target="y", like=like, is_piece=True)
         assert (len(reading.table), reading.n_without_target) == (0, bool(rows))
     table = pa.table({"x": [1.0], "c": ["a"], "d": [None], "y": [None]})
     for piece in (table, table[:0]):
-        assert len(read_arrow(piece, target="y", like=like, partial=True).table) == 0
+        assert len(typed(declared_cells(piece), target="y", like=like, is_piece=True).table) == 0
         with pytest.raises(InputError, match=r"is empty|no data rows"):
-            read_arrow(piece, target="y", like=like)
+            typed(declared_cells(piece), target="y", like=like)
 
 
 def test_categories_that_no_row_uses_do_not_make_an_id():
     names = pa.DictionaryArray.from_arrays([0, 1] * 15, [f"v{n}" for n in range(50)])
-    assert read_arrow(pa.table({"c": names, "y": [0] * 30}), target="y").table.num_columns == 2
+    assert (
+        typed(declared_cells(pa.table({"c": names, "y": [0] * 30})), target="y").table.num_columns
+        == 2
+    )

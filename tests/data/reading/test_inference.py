@@ -162,5 +162,5 @@ def test_the_target_is_spelled_as_the_model_does(read):
 
 @pytest.mark.parametrize(("name", "cause"), [("body mass", "not a number"), ("day", "not a date")])
 def test_a_column_of_another_kind_than_the_model_knows_is_refused(read, name, cause):
-    with pytest.raises(InputError, match=f"data row 1: '45352x' is {cause}"):
-        read(f"{name}\n45352x\n", None, like=LIKE)
+    with pytest.raises(InputError, match=f"data row 1: '45352x1' is {cause}"):
+        read(f"{name}\n45352x1\n", None, like=LIKE)

@@ -48,7 +48,7 @@ def test_everyday_forms_read_as_the_clean_file(read, form):
 
 def zipped(data):
     archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as content:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as content:
         content.writestr("inner.csv", data)
     return archive.getvalue()
 
@@ -122,7 +122,7 @@ def test_total_is_a_value_if_other_rows_have_it(read):
         (CLEAN.replace(",b", ',"b'), {}, "quote before 'b' is never closed"),
         (CLEAN.replace(",b", ', "b'), {}, "quote left open"),
         ("5.1,setosa\n4.9,setosa\n", {"target": "setosa"}, "may be data"),
-        ("x,x,y\n1,2,a\n", {}, "repeats 'x'"),
+        ("y,x,y\n1,2,a\n", {}, "has 'y \\(1\\)', 'x', 'y \\(2\\)'"),
         ("x,Ab,AB\n1,2,a\n", {"target": "ab"}, "any of the columns 'Ab', 'AB'"),
         ("x,y\n1,\n", {}, "target column 'y' is empty"),
         (CLEAN, {"target": "sise"}, "Did you mean 'size'"),

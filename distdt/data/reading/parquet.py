@@ -1,0 +1,67 @@
+"""Parquet: a file, some of its row groups, or a folder of files."""
+
+import io
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow.fs import FileSystem
+
+from distdt.data.reading.declared import is_text
+from distdt.errors import InputError
+
+# Spark's and Hive's INT96 times overflow in nanoseconds, which is Arrow's default.
+_OPTIONS = {"coerce_int96_timestamp_unit": "us", "page_checksum_verification": True}
+
+
+def read_parquet(file: Any, row_groups: Sequence[int] | None = None) -> pa.Table:
+    """From an open file. Row groups are read on this thread, beside others that workers read."""
+    metadata = pq.read_metadata(file)
+    text = _text_columns(metadata.schema.to_arrow_schema())
+    reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=text, **_OPTIONS)
+    return (
+        reader.read()
+        if row_groups is None
+        else reader.read_row_groups(row_groups, use_threads=False)
+    )
+
+
+def read_parquet_folder(filesystem: FileSystem, path: str) -> pa.Table:
+    fields = pq.ParquetDataset(path, filesystem).schema
+    if not fields:
+        raise InputError(f"{path} is a folder with no Parquet files in it.")
+    return pq.read_table(
+        path, filesystem=filesystem, read_dictionary=_text_columns(fields), **_OPTIONS
+    )
+
+
+def _text_columns(fields: pa.Schema) -> list[str]:
+    """Text is several times quicker to read as the dictionaries that it is stored in."""
+    return [field.name for field in fields if is_text(field.type)]
+
+
+class ChecksummedFile(io.RawIOBase):
+    """A file with a checksum of the very bytes that were read from it, in whatever order."""
+
+    def __init__(self, file: pa.NativeFile) -> None:
+        self._file = file
+        self._digests: set[bytes] = set()
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def read(self, size: int = -1) -> bytes:
+        start, data = self.tell(), self._file.read(None if size < 0 else size)
+        self._digests.add(start.to_bytes(8) + sha256(data).digest())
+        return data
+
+    def checksum(self) -> str:
+        return sha256(b"".join(sorted(self._digests))).hexdigest()

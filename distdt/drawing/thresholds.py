@@ -1,0 +1,61 @@
+"""A threshold as people read it. The words put every value on the side that prediction does."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from distdt.data.notations import LOCAL, OFFSETS, Notation
+from distdt.data.schema import Kind
+
+_EPOCH = datetime(1970, 1, 1)
+_YEAR_FIELDS = ("%Y", "%y", "%G")
+
+
+class Bound(NamedTuple):
+    """`x < threshold` is `x {below} {text}`, and its opposite is `x {above} {text}`."""
+
+    text: str
+    below: str = "<"
+    above: str = ">="
+
+
+@lru_cache(maxsize=1 << 14)
+def bound(threshold: float, kind: int, notation: Notation) -> Bound:
+    if kind == Kind.TIME:
+        return Bound(_briefly(moment_of(threshold).time().isoformat()))
+    if kind == Kind.DATE:
+        return Bound(_date_text(moment_of(threshold), notation))
+    # The midpoint of 0.2 and 0.4 is 0.30000000000000004, and to be below it is to be <= 0.3.
+    short = f"{threshold:.12g}"
+    if float(short) == math.nextafter(threshold, -math.inf):
+        return Bound(short, "<=", ">")
+    return Bound(repr(threshold).removesuffix(".0"))
+
+
+def moment_of(seconds: float) -> datetime:
+    """The first microsecond that is not below so many seconds since 1970."""
+    exact = Fraction(seconds) * 10**6
+    nearest = round(exact)
+    try:
+        return _EPOCH + timedelta(
+            microseconds=nearest if nearest / 1e6 == seconds else math.ceil(exact)
+        )
+    except OverflowError:  # Arrow's years go further than Python's
+        return datetime.max if seconds > 0 else datetime.min
+
+
+def _date_text(moment: datetime, notation: Notation) -> str:
+    if notation.zone not in ("", LOCAL):
+        zone = "UTC" if notation.zone == OFFSETS else notation.zone
+        return str(pa.scalar(moment.replace(tzinfo=UTC), pa.timestamp("us", zone)).as_py())
+    text = _briefly(str(moment)).removesuffix(" 00:00")
+    has_year = not notation.date_format or any(it in notation.date_format for it in _YEAR_FIELDS)
+    return text if has_year else f"{moment:%d %b}{text[10:]}"
+
+
+def _briefly(text: str) -> str:
+    return text.removesuffix(":00")
