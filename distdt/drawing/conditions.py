@@ -18,15 +18,13 @@ class Range(NamedTuple):
     high: float | None
     takes_missing: bool
 
-    @property
-    def takes_numbers(self) -> bool:
-        return self.low != math.inf
-
     def __and__(self, other: "Range") -> "Range":
-        lows = (low for low in (self.low, other.low) if low is not None)
-        highs = (high for high in (self.high, other.high) if high is not None)
-        takes_missing = self.takes_missing and other.takes_missing
-        return Range(max(lows, default=None), min(highs, default=None), takes_missing)
+        (low, high, takes_missing), (other_low, other_high, other_takes) = self, other
+        if low is None or (other_low is not None and other_low > low):
+            low = other_low
+        if high is None or (other_high is not None and other_high < high):
+            high = other_high
+        return Range(low, high, takes_missing and other_takes)
 
 
 class Members(NamedTuple):
@@ -67,11 +65,12 @@ def condition_of(outline: Outline, node: int) -> Condition:
     parent, own = outline.parent[node], as_trained(outline, node)
     if node != outline.default_child[parent]:
         return own
-    others = [as_trained(outline, child) for child in outline.children[parent] if child != node]
-    takes_missing = not any(other.takes_missing for other in others)
+    siblings = outline.children[parent]
     if isinstance(own, Range):
-        return own._replace(takes_missing=takes_missing)
-    values = [value for other in others if isinstance(other, Members) for value in other.values]
+        return Range(own.low, own.high, not outline.takes_missing[siblings[node == siblings[0]]])
+    others = [value for child in siblings if child != node for value in outline.categories[child]]
+    values = [value for value in others if value is not None]
+    takes_missing = len(values) == len(others)
     return Members(values, True, takes_missing)
 
 

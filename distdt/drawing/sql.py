@@ -6,6 +6,7 @@ same CASE. A chain of any length is then one flat CASE, and a tree needs 2^k lea
 Levels beyond `_MAX_NESTING` are joined by AND instead.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -94,7 +95,7 @@ class _Writer:
         return f"{subject} {demand}"
 
     def _comparison(self, feature: int, span: Range) -> str:
-        if not span.takes_numbers:
+        if span.low == math.inf:
             return ""
         operator, limit = ("<", span.high) if span.low is None else (">=", span.low)
         if limit is None:

@@ -3,7 +3,6 @@
 import math
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -23,17 +22,18 @@ class Bound(NamedTuple):
     above: str = ">="
 
 
-@lru_cache(maxsize=1 << 14)
 def bound(threshold: float, kind: int, notation: Notation) -> Bound:
-    if kind == Kind.TIME:
-        return Bound(_briefly(moment_of(threshold).time().isoformat()))
-    if kind == Kind.DATE:
-        return Bound(_date_text(moment_of(threshold), notation))
+    if kind != Kind.REAL:
+        moment = moment_of(threshold)
+        is_time = kind == Kind.TIME
+        return Bound(_briefly(str(moment.time())) if is_time else _date_text(moment, notation))
+    text = repr(threshold)
     # The midpoint of 0.2 and 0.4 is 0.30000000000000004, and to be below it is to be <= 0.3.
-    short = f"{threshold:.12g}"
-    if float(short) == math.nextafter(threshold, -math.inf):
-        return Bound(short, "<=", ">")
-    return Bound(repr(threshold).removesuffix(".0"))
+    if "00000" in text or "99999" in text:
+        below = repr(math.nextafter(threshold, -math.inf))
+        if len(below) + 4 < len(text):
+            return Bound(below.removesuffix(".0"), "<=", ">")
+    return Bound(text.removesuffix(".0"))
 
 
 def moment_of(seconds: float) -> datetime:

@@ -1,6 +1,7 @@
 """The words for a node: the *answer* that leads to it, and the *outcome* of ending there."""
 
-from functools import lru_cache
+import math
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from distdt.data.notations import PLAIN
@@ -24,6 +25,8 @@ class Wording:
     def __init__(self, outline: Outline, limits: Limits = WHOLE) -> None:
         self._outline, self._limits = outline, limits
         self.names = {feature: self.text(name) for feature, name in outline.names.items()}
+        self._bounds: dict[tuple[int, float], Bound] = {}
+        self._label, self._figures = cache(self.text), cache(self._figures_of)
         tree = outline.tree
         self._share: list[float] | None = None
         if tree.counts is not None:
@@ -47,16 +50,21 @@ class Wording:
     def clause(self, feature: int, condition: Condition) -> str:
         """A whole condition, to stand between ANDs."""
         text = f"{self.names[feature]} {self._demand(feature, condition)}"
-        match condition:
-            case Range(float(least), float()) if condition.takes_numbers:
-                low = self._bound(feature, least)
-                text = f"{low.text} {low.above.replace('>', '<')} {text}"
-        return f"({text})" if text.endswith((" or missing", " and not missing")) else text
+        if isinstance(condition, Members):
+            is_compound = condition.values and condition.takes_missing != condition.is_negated
+            return f"({text})" if is_compound else text
+        low, high, takes_missing = condition
+        if low == math.inf:
+            return text
+        if low is not None and high is not None:
+            limit, _, operator = self._bound(feature, low)
+            text = f"{limit} {'<' if operator == '>' else '<='} {text}"
+        return f"({text})" if takes_missing else text
 
     def label(self, node: int) -> str:
         """The class or the items; empty at an inner node of an identification tree."""
         labels = self._outline.labels[node]
-        return self.text(labels[0]) if len(labels) == 1 else self.listed(labels)
+        return self._label(labels[0]) if len(labels) == 1 else self.listed(labels)
 
     def size(self, node: int) -> str:
         return counted(self._outline.n_rows[node], "item" if self._share is None else "row")
@@ -67,9 +75,7 @@ class Wording:
             return self.label(node) or self.size(node) + more
         if not self._outline.n_rows[node]:
             return self.label(node) + more
-        return (
-            f"{self.label(node)} ({percent(self._share[node])} {self._of} {self.size(node)}){more}"
-        )
+        return f"{self.label(node)} {self._figures(self._share[node], self._outline.n_rows[node])}{more}"
 
     def listed(self, values: list[str]) -> str:
         n_shown, length = self._limits
@@ -77,12 +83,15 @@ class Wording:
         rest = len(values) - (n_shown or len(values))
         return f"{shown} and {rest:,} more" if rest > 0 else shown
 
+    def _figures_of(self, share: float, n_rows: int) -> str:
+        return f"({percent(share)} {self._of} {counted(n_rows, 'row')})"
+
     def _demand(self, feature: int, condition: Condition) -> str:
         """The words after the column's name. Of two limits, they hold the upper."""
         if isinstance(condition, Members):
             return self._membership(condition)
         low, high, takes_missing = condition
-        if not condition.takes_numbers:
+        if low == math.inf:
             return "is missing"
         if high is not None:
             text, operator, _ = self._bound(feature, high)
@@ -93,9 +102,11 @@ class Wording:
         return f"{operator} {text}{' or missing' if takes_missing else ''}"
 
     def _bound(self, feature: int, threshold: float) -> Bound:
-        outline = self._outline
-        notation = outline.tree.schema.notations.get(outline.names[feature], PLAIN)
-        return bound(threshold, outline.kinds[feature], notation)
+        if (found := self._bounds.get((feature, threshold))) is None:
+            notation = self._outline.tree.schema.notations.get(self._outline.names[feature], PLAIN)
+            found = bound(threshold, self._outline.kinds[feature], notation)
+            self._bounds[feature, threshold] = found
+        return found
 
     def _membership(self, members: Members) -> str:
         """A missing cell is unequal to every value, so only its exclusion needs saying."""

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 from distdt.data.schema import Schema
 from distdt.tree import Tree
 from distdt.tree.table import DENSE_CELLS, DamagedTreeError, from_table, to_tables
-from distdt.tree.validation import fault_of
 
 # A wider schema gets a file of its own: Parquet metadata is parsed whole, and is not compressed.
 MAX_EMBEDDED_COLUMNS = 10_000
@@ -74,8 +73,8 @@ def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
 def tree_files(tree: Tree, name: str | None = None) -> dict[str, bytes]:
     """The content of each file that stores a tree."""
     embed = len(tree.schema) <= MAX_EMBEDDED_COLUMNS
-    if fault := fault_of(tree):
-        raise RuntimeError(f"The tree {fault}, so it is not stored. This is a fault in distdt.")
+    if tree.counts and tree.counts.counts.min(initial=1) < 1:
+        raise RuntimeError("The tree has a negative count, which is a fault in distdt.")
     parts = to_tables(tree, embed_schema=embed)
     files = {tree_file(name): table_bytes(next(parts), parts)}
     if not embed:

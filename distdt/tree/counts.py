@@ -49,7 +49,7 @@ class ClassCounts:
 
     def to_dense(self) -> np.ndarray:
         dense = np.zeros((len(self), self.n_classes), np.int32)
-        dense[self.classes.owners, self.classes.values] = self.counts
+        self._spread(np.arange(len(self)), self.counts, dense)
         return dense
 
     @cached_property
@@ -69,8 +69,7 @@ class ClassCounts:
         if len(nodes) > len(self):  # so most are repeats
             return self.shares_of(np.arange(len(self))).take(nodes, axis=0)
         shares = np.zeros((len(nodes), self.n_classes))
-        arrays = nodes, self.classes.starts, self.classes.values, self.shares
-        _spread(*map(frozen, map(np.ascontiguousarray, arrays)), shares)  # type: ignore[call-arg]
+        self._spread(nodes, self.shares, shares)
         return shares
 
     def pick(self, values: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -80,6 +79,10 @@ class ClassCounts:
         picked = np.zeros(len(self), values.dtype)
         picked[owners[is_picked]] = values[is_picked]
         return picked
+
+    def _spread(self, nodes: np.ndarray, values: np.ndarray, dense: np.ndarray) -> None:
+        starts, classes = frozen(self.classes.starts), frozen(self.classes.values)
+        _spread(frozen(nodes), starts, classes, frozen(values), dense)
 
 
 @kernel(allocates=False)

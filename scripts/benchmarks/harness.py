@@ -70,12 +70,12 @@ def once(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process_cost(command: Sequence[object]) -> tuple[float, int]:
-    """The seconds and the peak resident bytes of a command."""
+def process_cost(command: Sequence[object], status: int = 0) -> tuple[float, int]:
+    """The seconds and the peak resident bytes of a command, which must end with `status`."""
     # A small go-between starts it, because a child's peak begins at its parent's size.
     probe = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        f"assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode == {status};"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     done = subprocess.run(

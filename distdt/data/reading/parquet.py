@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow.fs import FileSystem
 
@@ -21,20 +22,28 @@ def read_parquet(file: Any, row_groups: Sequence[int] | None = None) -> pa.Table
     metadata = pq.read_metadata(file)
     text = _text_columns(metadata.schema.to_arrow_schema())
     reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=text, **_OPTIONS)
-    return (
-        reader.read()
-        if row_groups is None
-        else reader.read_row_groups(row_groups, use_threads=False)
-    )
+    if row_groups is None:
+        return _validated(reader.read())
+    return _validated(reader.read_row_groups(row_groups, use_threads=False))
 
 
 def read_parquet_folder(filesystem: FileSystem, path: str) -> pa.Table:
     fields = pq.ParquetDataset(path, filesystem).schema
     if not fields:
         raise InputError(f"{path} is a folder with no Parquet files in it.")
-    return pq.read_table(
-        path, filesystem=filesystem, read_dictionary=_text_columns(fields), **_OPTIONS
-    )
+    options = _OPTIONS | {"read_dictionary": _text_columns(fields)}
+    return _validated(pq.read_table(path, filesystem=filesystem, **options))
+
+
+def _validated(table: pa.Table) -> pa.Table:
+    """A damaged page can hold codes past its dictionary's end, and Arrow hands them on."""
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        for chunk in column.chunks if pa.types.is_dictionary(column.type) else ():
+            chunk.dictionary.validate(full=True)
+            least, greatest = (bound.as_py() or 0 for bound in pc.min_max(chunk.indices).values())
+            if len(chunk) > chunk.null_count and not 0 <= least <= greatest < len(chunk.dictionary):
+                raise pa.ArrowInvalid(f"column {name!r} is damaged")
+    return table
 
 
 def _text_columns(fields: pa.Schema) -> list[str]:
