@@ -14,7 +14,8 @@ import pyarrow as pa
 # In place of a zone's name: times that had no zone; and times that had only offsets from UTC.
 LOCAL, OFFSETS = "local", "offsets"
 
-DURATION = "m:ss"  # the unit of seconds that were written as 3:45 or 25:30:00
+# The units of durations, all read as seconds. Alone, 37:30 might as well be hours and minutes.
+SHORT_DURATION, LONG_DURATION, ANY_DURATION = DURATIONS = "m:ss", "h:mm:ss", "[h:]m:ss"
 
 _KEY = b"distdt.notations"
 
@@ -60,9 +61,16 @@ def with_zone(notation: Notation, zone: str) -> Notation:
     return notation if notation.zone else replace(notation, zone=zone)
 
 
-def units_differ(one: str, other: str) -> bool:
+def has_year(date_format: str) -> bool:
+    return not date_format or any(field in date_format for field in ("%Y", "%y", "%G"))
+
+
+def units_differ(given: str, trained: str) -> bool:
     """A bare number is taken to be in the other's unit, but 0.8 could be 80% or 0.8%."""
-    return one != other and (bool(one and other) or "%" in (one, other))
+    if given in DURATIONS and (trained in DURATIONS or given == SHORT_DURATION):
+        return trained not in (given, ANY_DURATION)
+    is_same = given == trained or f"{given}s" == trained
+    return not is_same and (bool(given and trained) or "%" in (given, trained))
 
 
 def in_unit(unit: str) -> str:

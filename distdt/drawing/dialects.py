@@ -32,8 +32,8 @@ _STANDARD = _Casts(
 )
 _CASTS = {
     "sqlite": _Casts(
-        "CAST({} AS REAL)", "julianday({})", "julianday({})", "julianday({})", "CAST({} AS TEXT)",
-        "{} COLLATE BINARY",
+        "CAST(NULLIF(NULLIF({}, ''), 'NaN') AS REAL)", "julianday({})", "julianday({})",
+        "julianday({})", "CAST({} AS TEXT)", "{} COLLATE BINARY",
     ),
     "duckdb": _STANDARD,
     "postgres": _STANDARD,
@@ -76,7 +76,11 @@ class Dialect:
 
     def real(self, column: str, kind: int, zone: str) -> str:
         """A column of numbers, dates or times, to compare with a `threshold`."""
-        return self._cast(kind, zone).format(column)
+        value = self._cast(kind, zone).format(column)
+        if self._name == "sqlite" and kind != Kind.REAL:
+            # Text that is no date would pass for missing. As a JSON path, it is an error.
+            return f"COALESCE({value}, json_extract('[]', NULLIF({column}, '')))"
+        return value
 
     def threshold(self, value: float, kind: int, zone: str) -> str:
         if kind == Kind.REAL:
@@ -90,9 +94,9 @@ class Dialect:
         return self._cast(kind, "").format(f"'{moment.time() if kind == Kind.TIME else moment}'")
 
     def text(self, column: str, *, trims: bool, drops_zeros: bool, lowers: bool) -> str:
-        """A categorical column as text. With `drops_zeros`, 2.50 becomes 2.5 and 7.0 becomes 7."""
+        """A column as text. With `trims` a blank is NULL; with `drops_zeros`, 7.0 is 7."""
         text = self._casts.text.format(column)
-        text = f"TRIM({text})" if trims else text
+        text = f"NULLIF(TRIM({text}), '')" if trims else text
         text = f"LOWER({text})" if lowers else text
         if drops_zeros:
             shorter = self._without_zeros.format(text)

@@ -121,7 +121,7 @@ class _Writer:
             return dialect.real(column, kind, self._zone(feature))
         values = outline.tree.schema.values(feature).drop_null().to_pylist()
         meanings = list(map(meaning_of, values))
-        if len(set(meanings)) < len(values):  # so only its own text matches a category
+        if len({*meanings, ""}) <= len(values):  # so only its own text matches a category
             self._spellings[feature] = {value: [value] for value in values}
             return dialect.text(column, trims=False, drops_zeros=False, lowers=False)
         is_boolean = set(meanings) <= {"0", "1"}
@@ -129,17 +129,18 @@ class _Writer:
             _without_zeros(meaning) == meaning for meaning in meanings
         )
         self._spellings[feature] = {
-            value: _spellings(value, meaning, drops_zeros)
+            value: _spellings(value, meaning, drops_zeros, is_boolean)
             for value, meaning in zip(values, meanings, strict=True)
         }
         return dialect.text(column, trims=True, drops_zeros=drops_zeros, lowers=is_boolean)
 
 
-def _spellings(value: str, meaning: str, drops_zeros: bool) -> list[str]:
+def _spellings(value: str, meaning: str, drops_zeros: bool, is_boolean: bool) -> list[str]:
     """How a database may write a category, once the column is trimmed."""
     texts = [_without_zeros(value.strip(" ")) if drops_zeros else value.strip(" "), meaning]
     if meaning in ("0", "1"):
-        texts.append(BOOLEANS[int(meaning)])
+        word = BOOLEANS[int(meaning)]
+        texts += [word] if is_boolean else [word, word.upper(), word.title()]
     elif meaning_of(f"{meaning} 00:00:00") == meaning:
         texts += [f"{meaning} 00:00:00{zeros}" for zeros in ("", ".000", ".000000")]
     return list(dict.fromkeys(texts))

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from distdt.data.notations import LOCAL, OFFSETS, Notation
+from distdt.data.notations import LOCAL, OFFSETS, Notation, has_year
 from distdt.data.schema import Kind
 
 _EPOCH = datetime(1970, 1, 1)
-_YEAR_FIELDS = ("%Y", "%y", "%G")
 
 
 class Bound(NamedTuple):
@@ -53,8 +52,7 @@ def _date_text(moment: datetime, notation: Notation) -> str:
         zone = "UTC" if notation.zone == OFFSETS else notation.zone
         return str(pa.scalar(moment.replace(tzinfo=UTC), pa.timestamp("us", zone)).as_py())
     text = _briefly(str(moment)).removesuffix(" 00:00")
-    has_year = not notation.date_format or any(it in notation.date_format for it in _YEAR_FIELDS)
-    return text if has_year else f"{moment:%d %b}{text[10:]}"
+    return text if has_year(notation.date_format) else f"{moment:%d %b}{text[10:]}"
 
 
 def _briefly(text: str) -> str:

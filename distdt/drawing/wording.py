@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from distdt.data.notations import PLAIN
-from distdt.drawing.conditions import Condition, Members, Range, as_trained
+from distdt.drawing.conditions import Condition, Members, as_trained
 from distdt.drawing.outline import Outline
 from distdt.drawing.thresholds import Bound, bound
 from distdt.text import clipped, counted, percent, visible
@@ -75,7 +75,8 @@ class Wording:
             return self.label(node) or self.size(node) + more
         if not self._outline.n_rows[node]:
             return self.label(node) + more
-        return f"{self.label(node)} {self._figures(self._share[node], self._outline.n_rows[node])}{more}"
+        figures = self._figures(self._share[node], self._outline.n_rows[node])
+        return f"{self.label(node)} {figures}{more}"
 
     def listed(self, values: list[str]) -> str:
         n_shown, length = self._limits

@@ -65,6 +65,21 @@ def test_an_order_that_training_did_not_show_is_not_assumed(trained, predicted):
     assert "could be two dates" in predicted(["01/12/2024"]).err
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (["1-Jan", "9-Nov"], "2024-11-09"),
+        (["2024-01-01", "2024-11-09"], "9-Nov"),
+        (["7:30", "40:00"], "7:30:00"),
+        (["7:30:00", "40:00:00"], "7:30"),
+        ([3600, 18_000], "5:00"),
+    ],
+)
+def test_fields_that_training_did_not_have_are_refused(trained, predicted, old, new):
+    trained(old, "ab")
+    assert "in training" in predicted([new]).err
+
+
 def test_a_missing_cell_in_the_only_column_is_a_row(trained, predicted):
     trained([1, 2, 8, None])
     assert predicted([1, None, 8, 2, None]).out.split()[1:] == list("abbab")

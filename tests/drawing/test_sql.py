@@ -88,6 +88,7 @@ def test_infinity_is_a_number_and_nan_is_missing(database):
         (["0.30", "0.70", "7"], [Decimal("0.300"), Decimal("0.700"), Decimal("7.000")]),
         (["0.3", "10", "100"], [0.3, 10.0, 100.0]),
         (["true", "false"], [1, 0]),
+        (["true", "false", "maybe"], ["TRUE", "False", "maybe"]),
         (["1", "0"], [True, False]),
         (["1.1", "1.10", "1.100"], ["1.1", "1.10", "1.100"]),
         (["oak", "Oak", "oak ", "öak"], ["oak", "Oak", "oak ", "öak"]),
@@ -99,6 +100,14 @@ def test_equal_categories_match_in_any_type_and_others_never(database, trained, 
     labels = [*"abcd"][: len(trained)]
     tree, table = tree_of({"x": trained, "y": labels}), pa.table({"x": stored})
     assert answers(database, tree, table) == predictions(tree, table) == labels
+
+
+def test_sqlite_takes_an_imported_blank_as_missing_and_refuses_what_is_no_date(sqlite):
+    for x in [1, 2], ["u", "v"], [datetime.date(2024, 1, day) for day in (1, 2)]:
+        tree = tree_of({"x": [*x, None], "y": [*"abc"]})
+        assert answers(sqlite, tree, pa.table({"x": [*map(str, x), ""]})) == [*"abc"]
+    with pytest.raises(sqlite.error, match="1/2/2024"):
+        answers(sqlite, tree, pa.table({"x": ["1/2/2024"]}))
 
 
 def test_an_absent_column_is_an_error(database):

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from distdt.data.reading import limits
 from distdt.data.reading.arrays import cast, flags_of
-from distdt.data.reading.dates import ISO, TIMESTAMP, Dates
+from distdt.data.reading.dates import ISO, TIMESTAMP, Dates, first_year_of
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.delimited import decode
 from distdt.data.reading.layout import Cells
@@ -176,8 +176,13 @@ def _typed(
         )
     if attribute.type == "date":
         date_format = options.date_format or _strptime_pattern(next(iter(attribute.details), ""))
-        moments = Dates(values, [date_format]).read(date_format, options.first_year or 0)
-        return pa.array(moments, TIMESTAMP), np.isnat(moments), "a date; pass --date-format"
+        dates = Dates(values, [date_format])
+        years = {year for form in dates.forms([date_format])[0] for year in form.short_years} - {-1}
+        first_year = options.first_year or (first_year_of(years) if years else 0)
+        if first_year is None:
+            raise InputError(f"The years of {quoted(attribute.name)} need --first-year.")
+        moments = dates.read(date_format, first_year)
+        return pa.array(moments, TIMESTAMP), np.isnat(moments), f"a date like {date_format}"
     is_declared = flags_of(pc.is_in(values, pa.array(attribute.details, pa.string())))
     return values, ~is_declared & (attribute.type == "nominal"), "among its declared values"
 

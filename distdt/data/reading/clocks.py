@@ -24,6 +24,7 @@ class Clocks(NamedTuple):
 
 
 def parse_clocks(values: pa.Array) -> Clocks:
+    values = pc.replace_substring_regex(values, r"^(\d\d?)\.(\d\d ?[AaPp])", r"\1:\2")  # 1.30 pm
     fields = [field.fill_null("") for field in pc.extract_regex(values, _CLOCK).flatten()]
     _, has_second, has_third, has_part, has_half = (flags_of(pc.not_equal(f, "")) for f in fields)
     fields[3] = pc.utf8_slice_codeunits(pc.utf8_rpad(fields[3], 6, "0"), 0, 6)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -100,13 +101,15 @@ class Converter:
     def _text(
         self, name: str, raw: pa.ChunkedArray | None = None, training: Notation = PLAIN
     ) -> TextColumn:
-        hints = Hints(self.options, lambda: self._proven_marks, self.cells.decimal, training)
+        options = replace(self.options, decimal=".") if name in self.cells.numeric else self.options
+        hints = Hints(options, lambda: self._proven_marks, self.cells.decimal, training)
         return TextColumn(self.table[name] if raw is None else raw, self.missing(name), hints)
 
     @cached_property
     def _proven_marks(self) -> set[str]:
         names = (field.name for field in self.table.schema if pa.types.is_string(field.type))
-        return {mark for name in names for mark in self._text(name).proven_marks()}
+        texts = (self._text(name) for name in names if name not in self.cells.numeric)
+        return {mark for text in texts for mark in text.proven_marks()}
 
 
 def refuse_unusable(name: str, raw: pa.ChunkedArray) -> None:

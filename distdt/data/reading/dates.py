@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distdt.data.notations import LOCAL, OFFSETS
+from distdt.data.notations import LOCAL, OFFSETS, has_year
 from distdt.data.reading.arrays import cast, flags_of
 from distdt.data.reading.clocks import parse_clocks
 from distdt.errors import InputError
@@ -29,11 +29,12 @@ _WHOLE_FORMATS = (
     *(f"%d{s}%m{s}{year}" for s in "/.-" for year in _YEARS),
     *(f"%m{s}%d{s}{year}" for s in "/-" for year in _YEARS),
     *(f"%d{s}%b{s}{year}" for s in (" ", "-", "/") for year in _YEARS),
-    *("%d%b%Y", "%b %d, %Y", "%b %d %Y"),
+    *("%y-%m-%d", "%d%b%Y", "%b %d, %Y", "%b %d %Y"),
 )
 # Text of these shapes is often something else, such as the season 2019-20.
 PARTIAL_FORMATS = (
     *("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b %Y", "%b-%Y", "%Y-%b", "%Y %b", "%b-%y"),
+    *("%b %y", "%y-%b", "%b-%d"),
     *("%Y-Q%q", "%YQ%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y", "%G-W%V", "%d-%b", "%d %b", "%b %d"),
 )
 _FIELDS = {
@@ -42,14 +43,15 @@ _FIELDS = {
 }  # fmt: skip
 _STRICTER = {  # than 1.2.24, which is a version, and 2024-1, which is a term
     "%d.%m.%y": r"\d\d\.\d\d\.\d\d", "%d-%m-%y": r"\d\d-\d\d-\d\d", "%m-%d-%y": r"\d\d-\d\d-\d\d",
-    "%Y-%m": r"\d{4}-\d\d", "%Y/%m": r"\d{4}/\d\d",
+    "%y-%m-%d": r"\d\d-\d\d-\d\d", "%Y-%m": r"\d{4}-\d\d", "%Y/%m": r"\d{4}/\d\d",
 }  # fmt: skip
 _SHAPES = {
     form: _STRICTER.get(form) or re.sub("%.", lambda f: _FIELDS[f[0]], form.replace(".", r"\."))
     for form in (*_WHOLE_FORMATS, *PARTIAL_FORMATS)
 }
 _PARTS = (
-    r"^(?P<day>.*?)(?:(?:,? |T)(?P<clock>\d\d?:\d\d[\d:.,]*(?: ?[AaPp]\.?[Mm]\.?)?)"
+    r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    r"(?P<day>.*?)(?:(?:,? |T)(?P<clock>\d\d?:\d\d[\d:.,]*(?: ?[AaPp]\.?[Mm]\.?)?)"
     r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$"
 )
 _LEAP_YEAR = 2000  # stands in where the format has no year
@@ -62,7 +64,7 @@ class DateForm(NamedTuple):
     formats: tuple[str, ...]  # that can read it: none for 31/02/2024
     is_in_doubt: bool = False  # they give different days
     zone: str = LOCAL  # or UTC, or OFFSETS
-    short_year: int = -1  # if it has two digits
+    short_years: tuple[int, ...] = ()  # under each of the formats; -1 where it has four digits
 
 
 @lru_cache(maxsize=1 << 12)
@@ -113,22 +115,22 @@ class Dates:
         fits = ~np.isnat(readings)
         first = readings[fits.argmax(axis=0), np.arange(len(self._values))]
         is_in_doubt = (fits & (readings != first)).any(axis=0)
-        is_short = fits[["%y" in form for form in formats]].any(axis=0)
-        years = np.where(is_short, (first.astype("M8[Y]").astype(np.int64) + 1970) % 100, -1)
+        is_short = fits & np.array(["%y" in form for form in formats])[:, None]
+        years = np.where(is_short, (readings.astype("M8[Y]").astype(np.int64) + 1970) % 100, -1)
         zones = np.zeros(len(first), np.int64) if self._iso is not None else self._parts[2]
-        fit_bits = (1 << np.arange(len(formats))) @ fits
-        keys = ((fit_bits * 2 + is_in_doubt) * 3 + zones) * 101 + years + 1
-        _, examples, places = np.unique(keys, return_index=True, return_inverse=True)
+        keys = (zones * 2 + is_in_doubt).astype(np.int64)
+        for fit, year in zip(fits, years, strict=True):
+            _, examples, keys = np.unique((keys * 2 + fit) * 101 + year + 1, True, True)
         forms = [
             DateForm(
                 tuple(form for form, fit in zip(formats, fits[:, n], strict=True) if fit),
                 bool(is_in_doubt[n]),
                 (LOCAL, "UTC", OFFSETS)[zones[n]],
-                int(years[n]),
+                tuple(years[fits[:, n], n].tolist()),
             )
             for n in examples.tolist()
         ]
-        return forms, places
+        return forms, keys
 
     def read(self, date_format: str, first_year: int = 0) -> np.ndarray:
         """As datetime64[us], with NaT for each value that does not fit."""
@@ -192,7 +194,7 @@ def _strptime(values: pa.Array, date_format: str) -> np.ndarray:
         for quarter in range(1, 5):
             values = pc.replace_substring(values, f"Q{quarter}", f"M{3 * quarter - 2}")
         date_format = date_format.replace("Q%q", "M%m")
-    if not {"%Y", "%y", "%G"}.intersection(fields):
+    if not has_year(date_format):
         values = pc.binary_join_element_wise(values, str(_LEAP_YEAR), "|")
         date_format += "|%Y"
     if {"%f", "%V", "%Z"}.intersection(fields):  # which Arrow lacks

@@ -5,13 +5,16 @@ import posixpath
 import re
 import zipfile
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from distdt.data.reading import limits
+from distdt.data.reading.arrays import every
 from distdt.data.reading.layout import HEAD_ROWS, Cells, find_header, name_cells
 from distdt.data.reading.names import folded
 from distdt.data.reading.options import ReadOptions
@@ -21,6 +24,8 @@ from distdt.text import listed, quoted
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,10})"[^>]*(?<!/)>')
 _FAR_CELL = "Delete the stray cell at its far edge, or save the sheet as CSV."
+
+_HEADS_A_COLUMN = 3  # the best fit of a sheet
 
 _Merge = tuple[int, int, int]  # first row, last row, and column
 
@@ -48,6 +53,12 @@ def read_excel(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cel
         for position in range(len(rows[0]))
     ]
     cells = name_cells(columns, header)
+    stored = pa.array(list(workbook.fractions), pa.string())
+    cells.numeric = frozenset(
+        name
+        for name, column in zip(cells.table.column_names, cells.table.columns, strict=True)
+        if every(pc.equal(pc.is_in(column, stored), pc.match_substring_regex(column, "[.,]")))
+    )
     if options.sheet is None and len(workbook.names) > 1:
         cells.notes.insert(0, f"Read the sheet {quoted(sheet)}; --sheet chooses another.")
     return cells
@@ -56,6 +67,7 @@ def read_excel(data: bytes, options: ReadOptions, wanted: frozenset[str]) -> Cel
 class _Workbook:
     def __init__(self, data: bytes) -> None:
         self._n_bytes, self._archive = len(data), None
+        self.fractions: set[str] = set()  # the text of each cell that holds a number with a point
         if zipfile.is_zipfile(io.BytesIO(data)):
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             self._n_bytes = sum(member.file_size for member in self._archive.infolist())
@@ -80,7 +92,11 @@ class _Workbook:
             for (first, column), (last, _) in (sheet.merged_cell_ranges if has_merges else ())
             if top <= first < last and 0 <= column - left < sheet.width
         ]
-        return [list(map(_as_text, row)) for row in sheet.to_python()], merges
+        cells = sheet.to_python()
+        rows = [list(map(_as_text, row)) for row in cells]
+        pairs = zip(chain.from_iterable(cells), chain.from_iterable(rows), strict=True)
+        self.fractions.update(text for cell, text in pairs if type(cell) is float and "." in text)
+        return rows, merges
 
     def _check_far_cells(self, name: str) -> None:
         """Calamine would first make room for every cell between the sheet's corners."""
@@ -108,21 +124,30 @@ def _column_number(letters: bytes) -> int:
 def _choose_sheet(
     workbook: _Workbook, chosen: str | None, wanted: frozenset[str]
 ) -> tuple[str, list[list[str]], list[_Merge]]:
-    """The sheet asked for, or the first visible one that names a wanted column or has any cell."""
+    """The sheet asked for, or the first visible one that fits the wanted names best."""
     sheets = [name for name in workbook.names if folded(name) == folded(chosen or "")]
     if chosen and not sheets:
         raise InputError(f"--sheet is {quoted(chosen)}, but the file has {listed(workbook.names)}.")
-    first = None
+    best, best_fit = None, 0
     for sheet in sheets or workbook.visible:
         rows, merges = workbook.read(sheet)
-        head = {folded(cell) for row in rows[:HEAD_ROWS] for cell in row} - {""}
-        if head and (not wanted or head & wanted):
-            return sheet, rows, merges
-        if head and first is None:
-            first = sheet, rows, merges
-    if first is None:
+        if fit := _fit(rows[:HEAD_ROWS], wanted):
+            best, best_fit = ((sheet, rows, merges), fit) if fit > best_fit else (best, best_fit)
+        if fit == _HEADS_A_COLUMN:
+            break
+    if best is None:
         raise InputError("The workbook is empty, but for any hidden sheets; --sheet reads those.")
-    return first
+    return best
+
+
+def _fit(head: list[list[str]], wanted: frozenset[str]) -> int:
+    """A list of the variables also holds their names, but not in its first full row."""
+    rows = [set(map(folded, row)) - {""} for row in head]
+    if not any(rows):
+        return 0
+    if not wanted or wanted & max(rows, key=len):
+        return _HEADS_A_COLUMN
+    return 2 if any(wanted & row for row in rows) else 1
 
 
 def _as_text(cell: Any) -> str:

@@ -20,7 +20,7 @@ EXAMPLES = 13  # kept of each form; no rule tells more distinct values than this
 
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
 # Quickly rules out names, addresses and ids, which have as many shapes as values.
-_PROMISING = r"^\D{0,11}9[^A-Za-z]{0,60}(?:[A-Za-z]{1,12}[^A-Za-z]{0,40}){0,3}$|^[-+]?(?i:inf)"
+_PROMISING = r"^\D{0,22}9[^A-Za-z]{0,60}(?:[A-Za-z]{1,12}[^A-Za-z]{0,40}){0,4}$|^[-+]?(?i:inf)"
 
 
 class Form(NamedTuple):
@@ -29,7 +29,7 @@ class Form(NamedTuple):
     number: NumberForm | None = None
     date: DateForm | None = None
     is_time: bool = False
-    is_duration: bool = False
+    n_fields: int = 0  # 2 or 3 for a duration
 
 
 WORD = Form()
@@ -91,18 +91,21 @@ def _forms_of(
         dates, date_of = [None, *found], (places + 1) * is_date
 
     clock_of = np.zeros(len(values), np.int64)
-    if some(pc.match_substring_regex(shapes.dictionary, r"^9+(?::| ?[AaPp]\.?[Mm])")):
+    if some(pc.match_substring_regex(shapes.dictionary, r"^9+(?::|[.9]* ?[AaPp]\.?[Mm])")):
         times, durations = parse_clocks(values)
-        clock_of = (times >= 0) + 2 * (durations >= 0)
+        n_fields = 1 + pc.count_substring(values, ":").fill_null(0).to_numpy()
+        clock_of = (times >= 0) + 2 * n_fields * (durations >= 0)
 
-    keys, places = np.unique(
-        (date_of * len(numbers) + number_of) * 4 + clock_of, return_inverse=True
-    )
+    keys = (date_of * len(numbers) + number_of) * 8 + clock_of
+    _, examples, places = np.unique(keys, return_index=True, return_inverse=True)
     number_forms = list(numbers)
     forms = [
         Form(
-            number_forms[k // 4 % len(numbers)], dates[k // 4 // len(numbers)], k & 1 > 0, k & 2 > 0
+            number_forms[number_of[n]],
+            dates[date_of[n]],
+            bool(clock_of[n] & 1),
+            int(clock_of[n] // 2),
         )
-        for k in keys.tolist()
+        for n in examples.tolist()
     ]
     return forms, places

@@ -5,7 +5,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from distdt.data.notations import DURATION, LOCAL, OFFSETS, PLAIN, Notation
+from distdt.data.notations import (
+    ANY_DURATION,
+    DURATIONS,
+    LOCAL,
+    LONG_DURATION,
+    OFFSETS,
+    PLAIN,
+    SHORT_DURATION,
+    Notation,
+)
 from distdt.data.reading import dates
 from distdt.data.reading.forms import Census, Form
 from distdt.data.reading.numbers import NumberForm
@@ -50,7 +59,7 @@ def decide(census: Census, hints: Hints) -> Decision:
     half = _rows(census, census) / 2
     if _rows(census, (form for form in census if form.date)) > half:
         return _dates_or_codes(census, hints)
-    if _rows(census, (form for form in census if form.is_time or form.is_duration)) > half:
+    if _rows(census, (form for form in census if form.is_time or form.n_fields)) > half:
         return _clocks_or_codes(census)
     if any(form.number for form in census):
         return _numbers_or_codes(census, hints)
@@ -64,12 +73,12 @@ def decide_as(kind: Kind, census: Census, hints: Hints) -> Decision:
     if kind == Kind.TIME:
         _refuse_strays(census, [form for form in census if not form.is_time], "a time of day")
         return Decision(kind)
-    durations = [form for form in census if form.is_duration]
-    if hints.training.unit in ("", DURATION) and 2 * _rows(census, durations) > _rows(
+    durations = [form for form in census if form.n_fields]
+    if hints.training.unit in ("", *DURATIONS) and 2 * _rows(census, durations) > _rows(
         census, census
     ):
-        _refuse_strays(census, [form for form in census if not form.is_duration], "a duration")
-        return Decision(kind, Notation(DURATION))
+        _refuse_strays(census, [form for form in census if not form.n_fields], "a duration")
+        return _durations(durations)
     return _numbers(census, hints)
 
 
@@ -130,10 +139,11 @@ def _numbers(census: Census, hints: Hints) -> Decision:
 def _settled_mark(marked: list[str], unit: str, hints: Hints) -> str:
     """For numbers such as 1,234, which either mark fits."""
     marks = hints.other_marks() or {*hints.training.decimal}
-    if not marks and unit in _POINT_CURRENCIES:
+    has_comma = any("," in text for text in marked)
+    if not marks and has_comma and unit in _POINT_CURRENCIES:
         marks = {"."}
     # A point is a decimal mark in most kinds of file; a comma could be either.
-    if not marks and unit not in ("€", "EUR") and not any("," in text for text in marked):
+    if not marks and unit not in ("€", "EUR") and not has_comma:
         marks = {*(hints.usual_mark or "")}
     if len(marks) != 1:
         problem = "could have a decimal or a thousands mark"
@@ -143,13 +153,18 @@ def _settled_mark(marked: list[str], unit: str, hints: Hints) -> str:
 
 def _clocks_or_codes(census: Census) -> Decision:
     times = [form for form in census if form.is_time]
-    durations = [form for form in census if form.is_duration]
+    durations = [form for form in census if form.n_fields]
     are_times = _rows(census, times) >= _rows(census, durations)
     strays = [form for form in census if form not in (times if are_times else durations)]
     if not _are_few(census, strays):
         return _CATEGORIES
     _refuse_strays(census, strays, "a time")
-    return Decision(Kind.TIME) if are_times else Decision(Kind.REAL, Notation(DURATION))
+    return Decision(Kind.TIME) if are_times else _durations(durations)
+
+
+def _durations(forms: list[Form]) -> Decision:
+    units = {SHORT_DURATION if form.n_fields == 2 else LONG_DURATION for form in forms}
+    return Decision(Kind.REAL, Notation(units.pop() if len(units) == 1 else ANY_DURATION))
 
 
 def _dates_or_codes(census: Census, hints: Hints) -> Decision:
@@ -185,6 +200,9 @@ def _commonest_formats(census: Census) -> tuple[list[str], list[Form]]:
 
 def _dates(census: Census, hints: Hints) -> Decision:
     formats, fitting = _commonest_formats(census)
+    if census and not fitting:
+        cells = [text for tally in census.values() for text in tally.examples]
+        raise DoubtError(cells, "is not a date in an everyday format", "--date-format", ["FORMAT"])
     _refuse_strays(census, [form for form in census if form not in fitting], "a date")
     found = {form: form.date for form in fitting if form.date}
     for given in hints.date_formats:
@@ -201,22 +219,26 @@ def _dates(census: Census, hints: Hints) -> Decision:
     zones = {it.zone for it in found.values()}
     notation = Notation(
         date_format=formats[0] if len(formats) == 1 else "",
-        first_year=_first_year(census, found, hints),
+        first_year=_first_year(census, found, formats[0], hints) if formats else 0,
         zone=OFFSETS if OFFSETS in zones else min(zones, default=""),
     )
     return Decision(Kind.DATE, notation)
 
 
-def _first_year(census: Census, found: dict[Form, dates.DateForm], hints: Hints) -> int:
-    short = {it.short_year: form for form, it in found.items() if it.short_year >= 0}
+def _first_year(
+    census: Census, found: dict[Form, dates.DateForm], date_format: str, hints: Hints
+) -> int:
+    years = ((it.short_years[it.formats.index(date_format)], form) for form, it in found.items())
+    short = {year: form for year, form in years if year >= 0}
     if not short:
         return 0
     if year := hints.options.first_year or hints.training.first_year or dates.first_year_of(short):
         return year
-    earliest, _ = dates.shortest_span(short)
-    choices = [str(century + earliest // 10 * 10) for century in (1900, 2000)]
+    earliest, latest = dates.shortest_span(short)
+    starts = (century + earliest // 10 * 10 for century in (1900, 2000) if century + latest < 2100)
+    choices = list(map(str, starts))
     cells = census[short[earliest]].examples
-    raise DoubtError(cells, "could be in either century", "--first-year", choices)
+    raise DoubtError(cells, "needs its century", "--first-year", choices)
 
 
 def _refuse_strays(census: Census, strays: list[Form], expected: str) -> None:

@@ -22,7 +22,9 @@ HEAD_ROWS = 100
 """The header is looked for in this many rows."""
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_TOTAL = re.compile(r"((grand )?totals?|sum):?")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?( \(.*\))?")
+_AFTER_TOTAL = re.compile(r"(average|mean|median|min|max|count|sources?|notes?)\b.*")
+_FOOT_ROWS = 6
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Cells:
     """Whether the file states its columns' types, so that text in it is just text."""
     decimal: str | None = "."
     """The decimal mark that this kind of file has when its numbers do not tell."""
+    numeric: frozenset[str] = frozenset()
+    """Columns whose numbers the file stored as numbers, so that their decimal mark is a point."""
     weights: pa.Array | None = None
     """Of the rows, if the file gives any."""
 
@@ -210,13 +214,21 @@ def _without_rows(
 
 
 def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
-    """Drop a last row that starts with 'Total', unless other rows show that to be a value."""
-    if table.num_rows < 2 or not table.num_columns:
-        return table
-    filled = (column for column in table.columns if column[-1].as_py().strip())
-    column = next(filled, table.column(0))
-    cell = column[-1].as_py()
-    if not _TOTAL.fullmatch(folded(cell)) or pc.index(column, cell).as_py() < len(column) - 1:
-        return table
-    notes.append(f"Skipped the last row, {cell.strip()!r}, as a row of totals.")
-    return table.slice(0, table.num_rows - 1)
+    """Drop a row of totals near the end, the remarks below it, and Excel's subtotals above it."""
+    for row in reversed(
+        range(max(1, len(table) - _FOOT_ROWS), len(table) if table.num_columns else 0)
+    ):
+        filled = (column for column in table.columns if column[row].as_py().strip())
+        column = next(filled, table.column(0))
+        cell = column[row].as_py()
+        if _TOTAL.fullmatch(folded(cell)) and pc.index(column, cell).as_py() == row:
+            keep = np.arange(len(table)) < row
+            if folded(cell) == "grand total":
+                keep &= ~pc.ends_with(column, " Total").to_numpy()
+            notes.append(
+                f"Skipped {counted(len(table) - keep.sum(), 'row')} of totals and remarks."
+            )
+            return table.filter(keep)
+        if not _AFTER_TOTAL.fullmatch(folded(cell)):
+            break
+    return table

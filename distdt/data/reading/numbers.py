@@ -20,18 +20,20 @@ _UNSIGNED = {
     ",": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[.' ]\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
 }
 _GROUPED = re.compile(f"[-+]?{_UNSIGNED[',']}")
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?)"
-_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
-_SCALE = "(?i:k|mn?|bn?)"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|Rs\.?)"
+)
+_POWERS = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "t": 12}
+_SCALE = f"(?i:{'|'.join(_POWERS)})"
 # Python's `re` and Arrow both read this.
 _QUANTITY = (
-    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) ?(?P<later_sign>[-+]?)"
+    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?) *(?P<later_sign>[-+]?)"
     r"(?P<number>[\d.,](?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?))"
-    r"(?P<after> ?[A-Za-zµΩ/²³%°$€£¥₹₩₽₺]*(?: [A-Z$€£¥₹₩₽₺]{1,3})?)$"
+    r"(?P<after> ?[A-Za-zµμłΩ/²³%°$€£¥₹₩₽₺]*(?: [A-Z$€£¥₹₩₽₺]{1,3})?)$"
 )
 _SCALED_MONEY = re.compile(rf" ?({_SCALE}) ?({_CURRENCY}?)")
-_UNIT = re.compile(rf" ?(?:%|°[CF]?|{_CURRENCY})| [A-Za-zµΩ/²³]+|")
-_ATTACHED_UNIT = re.compile(r"(?!(?i:st|nd|rd|th)$)[A-Za-zµΩ/²³]{1,5}")
+_UNIT = re.compile(rf" ?(?:%|°[CF]?|{_CURRENCY})| [A-Za-zµμłΩ/²³]+|")
+_ATTACHED_UNIT = re.compile(r"(?!(?i:st|nd|rd|th)$)[A-Za-zµμΩ/²³]{1,5}")
 
 
 class NumberForm(NamedTuple):
@@ -71,7 +73,7 @@ def _suffix(currency: str, after: str) -> _Suffix | None:
     if money and bool(currency) != bool(money[2]):
         return _Suffix(currency or money[2], _POWERS[money[1].lower()])
     if _UNIT.fullmatch(after):
-        return _Suffix((currency + after).strip())
+        return _Suffix(re.sub(r"(?<=[a-z]{3})s$", "", (currency + after).strip()))  # 2 years
     if after in ("k", "K", "M"):  # but 5m is a length, and 5B a size
         return _Suffix("", _POWERS[after.lower()], True)
     return _Suffix(currency + after, 0, True) if _ATTACHED_UNIT.fullmatch(after) else None
@@ -92,6 +94,9 @@ def with_plain_signs(values: pa.Array) -> pa.Array:
     if not some(pc.match_substring_regex(values, r"\x{2212}|[-)]$")):
         return values
     values = pc.replace_substring(values, "\N{MINUS SIGN}", "-")
+    # Excel's accounting format writes $ (300.00), and $ - for nothing.
+    values = pc.replace_substring_regex(values, rf"^({_CURRENCY}) *\((.*\d)\)$", r"-\1\2")
+    values = pc.replace_substring_regex(values, rf"^({_CURRENCY}) *-$", r"\1 0")
     return pc.replace_substring_regex(values, r"^\((.*\d.*)\)$|^([\d.,' ]*\d)-$", r"-\1\2")
 
 

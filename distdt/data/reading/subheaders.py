@@ -13,8 +13,9 @@ from distdt.text import listed
 _SURVEY_CELL = re.compile(r'(Open-Ended )?Response|\{"ImportId":.*')  # SurveyMonkey's, Qualtrics's
 _BRACKETED = re.compile(r"\([^\d(][^(]*\)|\[[^\d[][^[]*\]")
 _FIGURE = re.compile(r"\W{0,3}\d[\d\W]*([eE][-+]?\d+)?")
+_RULER = re.compile(r" *(--+|==+) *")  # as SQL shells draw under the names
 _MOST_ROWS = 2
-_ROWS_A_VALUE = 5  # in a column where a value that never recurs stands out
+_ROWS_A_VALUE = 2  # in a column where a value that never recurs stands out
 
 
 def count_subheaders(table: pa.Table) -> int:
@@ -28,6 +29,8 @@ def count_subheaders(table: pa.Table) -> int:
 
 
 def _is_subheader(table: pa.Table, row: int) -> bool:
+    if all(_RULER.fullmatch(column[row].as_py()) for column in table.columns):
+        return True
     cells = {}
     for place, column in enumerate(table.columns):
         cell = column[row].as_py().strip()
@@ -48,8 +51,9 @@ def _is_subheader(table: pa.Table, row: int) -> bool:
     is_bracketed = all(map(_BRACKETED.fullmatch, cells.values()))
     if are_units and (is_bracketed or len(cells) < table.num_columns):
         return True
-    odd = [p for p, head in heads.items() if len(head) > _ROWS_A_VALUE * len(set(head))]
-    if len(over_numbers) > 1 or len({*odd, *over_numbers}) > 2:
+    sentences = [cell for cell in cells.values() if cell.endswith("?") or cell.count(" ") > 2]
+    is_repetitive = all(len(head) >= _ROWS_A_VALUE * len(set(head)) for head in heads.values())
+    if len(over_numbers) > 1 or (is_repetitive and 2 * len(sentences) > max(len(cells), 2)):
         raise InputError(
             f"The first row below the names, with {listed(list(cells.values()))}, is unlike the "
             "others. Pass --header-rows 2 if it is part of the header, or --header-rows 1 if it "

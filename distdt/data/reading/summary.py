@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from distdt.data.categories import look_alike_note
 from distdt.data.markers import MARKERS
-from distdt.data.notations import DURATION, PLAIN, Notation
+from distdt.data.notations import DURATIONS, PLAIN, Notation
 from distdt.data.reading.arrays import every, some, without
 from distdt.data.reading.numbers import has_leading_zero, number_form
 from distdt.data.reading.refusals import option
@@ -57,7 +57,7 @@ def summarise(name: str, converted: Converted, kind: str | None = None) -> Colum
     remarks = [
         converted.detail,
         notation.decimal and "decimal comma",
-        notation.unit and f"in {'seconds' if notation.unit == DURATION else notation.unit}",
+        notation.unit and f"in {'seconds' if notation.unit in DURATIONS else notation.unit}",
         notation.date_format,
     ]
     remark = ", ".join(filter(None, remarks))

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from distdt.data.categories import BOOLEANS, places_in, with_one_boolean_spelling
 from distdt.data.markers import BLANKS, MARKERS
-from distdt.data.notations import DURATION, LOCAL, PLAIN, Notation
+from distdt.data.notations import DURATIONS, LOCAL, PLAIN, Notation
 from distdt.data.reading import arrays, numbers
 from distdt.data.reading.arrays import PROBE, cast, every, flags_of, some, without
 from distdt.data.reading.clocks import DAY, parse_clocks
@@ -145,7 +145,7 @@ class TextColumn:
         elif kind == Kind.TIME:
             times = np.minimum(parse_clocks(self._present).times, DAY - 1)  # 24:00 ends the day
             values = pa.array(times, mask=is_absent).cast(pa.time64("us"))
-        elif notation.unit == DURATION:
+        elif notation.unit in DURATIONS:
             values = pa.array(parse_clocks(self._present).durations / 1e6, mask=is_absent)
         else:
             used = pc.if_else(is_absent, None, self._signed)

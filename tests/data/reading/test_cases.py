@@ -64,6 +64,8 @@ def test_clock_times_take_one_threshold(cli):
         (["2024-03", "2023-12"], [datetime(2024, 3, 1), datetime(2023, 12, 1)]),
         (["Sept 2024", "March 2023"], [datetime(2024, 9, 1), datetime(2023, 3, 1)]),
         (["3/2024", "12/2023"], [datetime(2024, 3, 1), datetime(2023, 12, 1)]),
+        (["12.30 am", "1.30 pm"], [time(0, 30), time(13, 30)]),
+        (["Monday, January 01, 2024", ""], [datetime(2024, 1, 1), None]),
         (["Dec-99", "Jan-00"], [datetime(1999, 12, 1), datetime(2000, 1, 1)]),
         (["2024-Q2", "2023-Q4"], [datetime(2024, 4, 1), datetime(2023, 10, 1)]),
         (["2024-W05", "2020-W53"], [datetime(2024, 1, 29), datetime(2020, 12, 28)]),
@@ -93,6 +95,9 @@ def test_money():
         (["USD 12.50", "USD 3"], [12.5, 3]),
         (["₹1,23,456", "₹7,000"], [123456, 7000]),
         (["($1,200)", "$3"], [-1200, 3]),
+        (["$ (300.00)", "$ -", "$   5.50"], [-300, 0, 5.5]),
+        (["$1.2T", "$500 billion"], [1.2e12, 5e11]),
+        (["1 year", "2 years"], [1, 2]),
         (["12A", "14A", "3A"], ["12A", "14A", "3A"]),
         (["4K", "8K", "HD"], ["4K", "8K", "HD"]),
     ],
@@ -118,11 +123,14 @@ def test_more_rows_of_header_are_never_data(shared):
         "a,b,y\n[m],(kg),\n1,2,p\n3,4,q\n",
         "a,b,y\nm,kg,\n1,2,p\n3,4,q\n",
         'a,b,y\nLength?,Weight?,Kind?\n"{""ImportId"":1}","{""ImportId"":2}",\n1,2,p\n3,4,q\n',
+        "a,b,y\n--,---,--\n1,2,p\n3,4,q\n",
+        "a,b,y\n1,2,p\n3,4,q\nTotal (n=2),6,2\nAverage,3,1\nSource: us,,\n",
+        "a,b,y\n1,2,p\n1 Total,2,1\n3,4,q\n3 Total,4,1\nGrand Total,6,2\n",
         "a,,y\nResponse,b,Response\n1,2,p\n3,4,q\n",
         "a,b,y\n1,2,p\n\ufeffa,b,y\n3,4,q\n",
     ],
 )
-def test_other_headers(read, content):
+def test_other_headers_and_footers(read, content):
     assert read(content).table.to_pydict() == {"a": [1, 3], "b": [2, 4], "y": ["p", "q"]}
 
 
@@ -251,6 +259,22 @@ def test_excel_merged_cells_hidden_sheets_and_times(read):
         "y": ["a"] * 3,
     }
     assert read(saved(workbook), name="t.xlsx", sheet="Sheet").table["y"].to_pylist() == ["stale"]
+
+
+def test_excel_numbers_keep_their_value_and_a_list_of_variables_is_not_the_table(read):
+    workbook = openpyxl.Workbook()
+    for row in ["Variable", "Meaning"], ["y", "Outcome"], ["x", "Size"]:
+        workbook.active.append(row)
+    sheet = workbook.create_sheet("Data")
+    for row in ["x", "typed", "y"], [1.234, "1,5", "a"], [2.125, "2", "b"]:
+        sheet.append(row)
+    for options in {}, {"decimal": ","}:
+        table = read(saved(workbook), name="t.xlsx", **options).table
+        assert table.to_pydict() == {"x": [1.234, 2.125], "typed": [1.5, 2], "y": ["a", "b"]}
+
+
+def test_a_first_row_that_is_merely_rare_is_data(read):
+    assert len(read("a,b,c,y\nscales,fish,sea,shark\n" + "fur,meat,land,cat\n" * 30).table) == 31
 
 
 def test_identify_points_out_what_fit_does(cli):
