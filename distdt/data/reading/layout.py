@@ -225,9 +225,9 @@ def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
             keep = np.arange(len(table)) < row
             if folded(cell) == "grand total":
                 keep &= ~pc.ends_with(column, " Total").to_numpy()
-            notes.append(
-                f"Skipped {counted(len(table) - keep.sum(), 'row')} of totals and remarks."
-            )
+            n_more = len(table) - int(keep.sum()) - 1
+            which = f"{counted(n_more, 'other row')} with" if n_more else "the last row,"
+            notes.append(f"Skipped {which} {quoted(cell.strip())}, as totals.")
             return table.filter(keep)
         if not _AFTER_TOTAL.fullmatch(folded(cell)):
             break
