@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from distdt.classification.prediction import leaves_of
-from distdt.compiled import kernel
 from distdt.data.encoding import Dataset
 from distdt.tree import Tree
+from distdt.tree.shape import add_upwards
 
 
 def recounted(tree: Tree, dataset: Dataset) -> Tree:
@@ -23,13 +23,7 @@ def recounted(tree: Tree, dataset: Dataset) -> Tree:
     )
     above = keys.searchsorted(tree.parent[classes.owners] * n_classes + classes.values)
     for sums in counts, weights:
-        _add_upwards(above, int(classes.starts[1]), sums)
+        add_upwards(above, int(classes.starts[1]), sums)
     heaviest = np.lexsort((classes.values, -weights, classes.owners))[classes.starts[:-1]]
     exact = replace(tree.counts, counts=counts.astype(np.int32), weights=weights)
     return replace(tree, counts=exact, label=classes.values[heaviest])
-
-
-@kernel(allocates=False)
-def _add_upwards(above: np.ndarray, n_at_root: int, sums: np.ndarray) -> None:
-    for entry in range(len(sums) - 1, n_at_root - 1, -1):
-        sums[above[entry]] += sums[entry]

@@ -40,12 +40,8 @@ ItemWeights = Annotated[
 WeightColumn = Annotated[
     str | None, Option("--weight-column", metavar="COL", help="A column that holds the weights.")
 ]
-TEXT_ONLY = (
-    "categorical",
-    "numeric",
-    "date_format",
-    "first_year",
-)  # read options that do not apply
+# The read options that do not apply, since every cell is taken as text.
+TEXT_ONLY = ("categorical", "numeric", "date_format", "first_year")
 
 _NODES_SHOWN = 40
 _NAMES_SHOWN, _NAME_LENGTH = 8, 200

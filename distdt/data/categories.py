@@ -76,7 +76,10 @@ def meaning_of(text: str) -> str:
 
 
 def _shortest(number: Decimal) -> str:
-    digits = f"{number:f}" if number else "0"
+    return without_trailing_zeros(f"{number:f}") if number else "0"
+
+
+def without_trailing_zeros(digits: str) -> str:
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 

@@ -69,9 +69,13 @@ class Schema:
         names, categories = self.names.take(places), self.categories.take(places)
         return Schema(names, self.kinds[places], categories, self.notations)
 
+    def category_places(self, columns: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Where each pair of column and code stands in `categories.values`."""
+        return self.categories.offsets.to_numpy()[columns] + codes
+
     def category_text(self, columns: np.ndarray, codes: np.ndarray) -> pa.StringArray:
         """The category for each pair of column and code."""
-        return self.categories.values.take(self.categories.offsets.to_numpy()[columns] + codes)
+        return self.categories.values.take(self.category_places(columns, codes))
 
     def to_table(self) -> pa.Table:
         kinds = pa.array([kind.name.lower() for kind in Kind]).take(self.kinds)

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from distdt.data.notations import PLAIN
 from distdt.tree import Tree
 
 
@@ -37,6 +38,9 @@ class Outline:
         used = np.setdiff1d(tree.feature[:size], [-1])
         self.names = dict(zip(used.tolist(), tree.schema.names.take(used).to_pylist(), strict=True))
         self.kinds = dict(zip(used.tolist(), tree.schema.kinds[used].tolist(), strict=True))
+        self.notations = {
+            feature: tree.schema.notations.get(name, PLAIN) for feature, name in self.names.items()
+        }
 
     @cached_property
     def default_child(self) -> list[int]:
@@ -48,9 +52,8 @@ class Outline:
         tree = self.tree
         starts = tree.categories.starts[: self.size + 1]
         tested = np.repeat(tree.feature[tree.parent[: self.size]], np.diff(starts))
-        categories = tree.schema.categories
-        places = categories.offsets.to_numpy()[tested] + tree.categories.values[: starts[-1]]
-        return _lists(starts, categories.values, places)
+        places = tree.schema.category_places(tested, tree.categories.values[: starts[-1]])
+        return _lists(starts, tree.schema.categories.values, places)
 
     @cached_property
     def labels(self) -> list[list[str]]:

@@ -10,8 +10,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from distdt.data.categories import BOOLEANS, meaning_of
-from distdt.data.notations import PLAIN
+from distdt.data.categories import BOOLEANS, meaning_of, without_trailing_zeros
 from distdt.data.schema import Kind
 from distdt.drawing.conditions import Members, Range, condition_of
 from distdt.drawing.dialects import Dialect
@@ -111,7 +110,7 @@ class _Writer:
         return f"{operator} ({', '.join(map(self._literal, texts))})"
 
     def _zone(self, feature: int) -> str:
-        return self._outline.tree.schema.notations.get(self._outline.names[feature], PLAIN).zone
+        return self._outline.notations[feature].zone
 
     def _subject_of(self, feature: int) -> str:
         """The column, made ready to compare. For categories, this also settles their spellings."""
@@ -126,7 +125,7 @@ class _Writer:
             return dialect.text(column, trims=False, drops_zeros=False, lowers=False)
         is_boolean = set(meanings) <= {"0", "1"}
         drops_zeros = any(map(_is_numeral, meanings)) and all(
-            _without_zeros(meaning) == meaning for meaning in meanings
+            without_trailing_zeros(meaning) == meaning for meaning in meanings
         )
         self._spellings[feature] = {
             value: _spellings(value, meaning, drops_zeros, is_boolean)
@@ -137,7 +136,8 @@ class _Writer:
 
 def _spellings(value: str, meaning: str, drops_zeros: bool, is_boolean: bool) -> list[str]:
     """How a database may write a category, once the column is trimmed."""
-    texts = [_without_zeros(value.strip(" ")) if drops_zeros else value.strip(" "), meaning]
+    trimmed = value.strip(" ")
+    texts = [without_trailing_zeros(trimmed) if drops_zeros else trimmed, meaning]
     if meaning in ("0", "1"):
         word = BOOLEANS[int(meaning)]
         texts += [word] if is_boolean else [word, word.upper(), word.title()]
@@ -148,7 +148,3 @@ def _spellings(value: str, meaning: str, drops_zeros: bool, is_boolean: bool) ->
 
 def _is_numeral(meaning: str) -> bool:
     return meaning.lstrip("-").replace(".", "", 1).isdecimal()
-
-
-def _without_zeros(text: str) -> str:
-    return text.rstrip("0").rstrip(".") if "." in text else text

@@ -4,7 +4,6 @@ import math
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from distdt.data.notations import PLAIN
 from distdt.drawing.conditions import Condition, Members, as_trained
 from distdt.drawing.outline import Outline
 from distdt.drawing.thresholds import Bound, bound
@@ -104,8 +103,7 @@ class Wording:
 
     def _bound(self, feature: int, threshold: float) -> Bound:
         if (found := self._bounds.get((feature, threshold))) is None:
-            notation = self._outline.tree.schema.notations.get(self._outline.names[feature], PLAIN)
-            found = bound(threshold, self._outline.kinds[feature], notation)
+            found = bound(threshold, self._outline.kinds[feature], self._outline.notations[feature])
             self._bounds[feature, threshold] = found
         return found
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from distdt.compiled import frozen, kernel
 from distdt.data.schema import Schema
 from distdt.tree import Ragged, Tree
+from distdt.tree.shape import add_upwards
 
 LEAF = -1  # in place of a test
 OPEN = -2  # in place of a test: a leaf for now, which a worker will replace by a subtree
@@ -75,7 +76,7 @@ class Plan:
 
     def subtree_sums(self, values: np.ndarray) -> np.ndarray:
         """Add to each of the float64 `values`, in place, those of the nodes under it."""
-        _add_upwards(self.parent, values)
+        add_upwards(self.parent, 1, values)
         return values
 
     def leaf_weights(self, item_weights: np.ndarray) -> np.ndarray:
@@ -184,12 +185,6 @@ def _find_parents(depth: np.ndarray) -> np.ndarray:
         parent[node] = path[depth[node]]
         path[depth[node] + 1] = node
     return parent
-
-
-@kernel(allocates=False)
-def _add_upwards(parent: np.ndarray, values: np.ndarray) -> None:
-    for node in range(len(parent) - 1, 0, -1):
-        values[parent[node]] += values[node]
 
 
 @kernel

@@ -124,13 +124,9 @@ def text_of(value: Any) -> str:
     if isinstance(value, float):
         if 1e4 <= abs(value) < 1e15:
             return f"{value:,.1f}".removesuffix(".0")
-        return (
-            fraction(value)
-            if 0.9999 < value < 1
-            else f"{value:,.6g}"
-            if value > 1
-            else f"{value:.4g}"
-        )
+        if 0.9999 < value < 1:
+            return fraction(value)
+        return f"{value:,.6g}" if value > 1 else f"{value:.4g}"
     if isinstance(value, list):
         return ", ".join(map(text_of, value))
     return clipped(str(value), _CELL_LENGTH)

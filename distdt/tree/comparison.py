@@ -62,7 +62,7 @@ def _numbered(tree: Tree, features: np.ndarray, labels: np.ndarray, values: np.n
     name = np.append(labels, -1)[tree.label]
     name[~tree.is_leaf] = features[tree.feature[~tree.is_leaf]]
     tested = np.repeat(tree.feature[tree.parent], tree.categories.lengths)
-    places = tree.schema.categories.offsets.to_numpy()[tested] + tree.categories.values
+    places = tree.schema.category_places(tested, tree.categories.values)
     return _Nodes(
         tree.first_child.copy(),
         tree.n_children.copy(),

@@ -35,6 +35,13 @@ def fill_depths(parent: np.ndarray, depth: np.ndarray) -> None:
 
 
 @kernel(allocates=False)
+def add_upwards(parent: np.ndarray, n_roots: int, values: np.ndarray) -> None:
+    """Add to each value those under it. The roots come first, and a parent before its children."""
+    for node in range(len(parent) - 1, n_roots - 1, -1):
+        values[parent[node]] += values[node]
+
+
+@kernel(allocates=False)
 def fill_largest_children(parent: np.ndarray, size: np.ndarray, largest: np.ndarray) -> None:
     """Write each node's largest child, the first on a tie, into `largest`, which holds -1."""
     for node in range(1, len(parent)):

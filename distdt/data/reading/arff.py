@@ -32,7 +32,7 @@ _JAVA_DATE_FIELDS = {
     "SSS": "%f", "'T'": "T", "'Z'": "Z", "XXX": "%z", "Z": "%z", "EEE": "%a",
 }  # fmt: skip
 
-_Token = str | None  # None is Weka's bare ?
+_Token = str | None  # None is a missing cell that a sparse row left out
 _Lines = Iterator[tuple[int, list[str]]]
 
 
@@ -43,14 +43,19 @@ class _Attribute(NamedTuple):
 
     @property
     def zero(self) -> _Token:
-        """What a sparse row means by leaving it out."""
-        return "0" if self.type == "numeric" else next(iter(self.details), None)
+        """What a sparse row means by leaving it out, quoted as a file would have it."""
+        if self.type == "numeric":
+            return "'0'"
+        if self.type != "nominal" or not self.details:
+            return None
+        first = self.details[0]
+        return first and "'" + re.sub(r"(['\\])", r"\\\1", first) + "'"
 
 
 def read_arff(data: bytes, options: ReadOptions) -> Cells:
     lines = _lines(decode(data, options.encoding))
     attributes = _read_header(lines)
-    width, zeros = len(attributes), [it.zero if it.type != "date" else None for it in attributes]
+    width, zeros = len(attributes), [it.zero for it in attributes]
     tokens: list[_Token] = []
     line_numbers: list[int] = []
     weights: list[str] = []
@@ -134,8 +139,7 @@ def _spread(row: list[str], zeros: list[_Token], number: int) -> list[_Token]:
     places, values = row[1:-1:2], row[2:-1:2]
     if row[-1] != "}" or len(places) != len(values):
         raise _invalid(number, "is not a sparse row such as {0 a, 3 b}")
-    # The zeros are quoted, as a file would have them.
-    full = [zero and "'" + re.sub(r"(['\\])", r"\\\1", zero) + "'" for zero in zeros]
+    full = zeros.copy()
     for place, value in zip(places, values, strict=True):
         if not re.fullmatch(r"[0-9]{1,9}", place) or int(place) >= len(full):
             raise _invalid(number, f"has no attribute number {quoted(place)}")

@@ -131,8 +131,8 @@ def _choose_sheet(
     best, best_fit = None, 0
     for sheet in sheets or workbook.visible:
         rows, merges = workbook.read(sheet)
-        if fit := _fit(rows[:HEAD_ROWS], wanted):
-            best, best_fit = ((sheet, rows, merges), fit) if fit > best_fit else (best, best_fit)
+        if (fit := _fit(rows[:HEAD_ROWS], wanted)) > best_fit:
+            best, best_fit = (sheet, rows, merges), fit
         if fit == _HEADS_A_COLUMN:
             break
     if best is None:

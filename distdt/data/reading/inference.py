@@ -17,7 +17,6 @@ from distdt.data.notations import (
 )
 from distdt.data.reading import dates
 from distdt.data.reading.forms import Census, Form
-from distdt.data.reading.numbers import NumberForm
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.refusals import DoubtError, StraysError
 from distdt.data.schema import Kind
@@ -71,13 +70,13 @@ def decide_as(kind: Kind, census: Census, hints: Hints) -> Decision:
     if kind == Kind.DATE:
         return _dates(census, hints)
     if kind == Kind.TIME:
-        _refuse_strays(census, [form for form in census if not form.is_time], "a time of day")
+        _refuse_strays(census, [form for form in census if form.is_time], "a time of day")
         return Decision(kind)
     durations = [form for form in census if form.n_fields]
     if hints.training.unit in ("", *DURATIONS) and 2 * _rows(census, durations) > _rows(
         census, census
     ):
-        _refuse_strays(census, [form for form in census if not form.n_fields], "a duration")
+        _refuse_strays(census, durations, "a duration")
         return _durations(durations)
     return _numbers(census, hints)
 
@@ -90,8 +89,7 @@ def proven_marks(census: Census) -> set[str]:
 
 def _numbers_or_codes(census: Census, hints: Hints) -> Decision:
     numbers = {form: form.number for form in census if form.number}
-    unit, marks = _commonest_notation(census, numbers, hints)
-    fitting = [form for form, it in numbers.items() if it.unit == unit and marks[0] in it.marks]
+    _, _, fitting = _commonest_notation(census, hints)
     has_fractions = any(numbers[form].has_mark for form in fitting)
     if not has_fractions:
         is_many = _distinct(census, fitting) > _SCALE_STEPS
@@ -99,7 +97,7 @@ def _numbers_or_codes(census: Census, hints: Hints) -> Decision:
         numbers = {
             form: it for form, it in numbers.items() if form in fitting or not it.may_be_code
         }
-    strays = [form for form in census if form not in fitting]
+    strays = _strays(census, fitting)
     if not strays and any(it.is_padded for it in numbers.values()):
         return Decision(Kind.CATEGORICAL, is_padded=True)
     # Measurements with a stray cell are refused, or there would be a category for every number.
@@ -112,10 +110,9 @@ def _numbers_or_codes(census: Census, hints: Hints) -> Decision:
     return _numbers(census, hints) if is_spoiled or not strays else _CATEGORIES
 
 
-def _commonest_notation(
-    census: Census, numbers: dict[Form, NumberForm], hints: Hints
-) -> tuple[str, str]:
-    """The unit of most rows, and the decimal marks that fit as many."""
+def _commonest_notation(census: Census, hints: Hints) -> tuple[str, str, list[Form]]:
+    """The unit of most rows, the decimal marks that fit as many, and the forms that fit both."""
+    numbers = {form: form.number for form in census if form.number}
     rows: Counter[tuple[str, str]] = Counter()
     marks = hints.options.decimal or ".,"
     for form, number in numbers.items():
@@ -123,15 +120,16 @@ def _commonest_notation(
             rows[number.unit, mark] += census[form].n_rows * (mark in number.marks)
     most = max(rows.values(), default=0)
     unit = min((unit for (unit, _), count in rows.items() if count == most), default="")
-    return unit, "".join(mark for mark in marks if rows[unit, mark] == most)
+    marks = "".join(mark for mark in marks if rows[unit, mark] == most)
+    fitting = [form for form, it in numbers.items() if it.unit == unit and marks[0] in it.marks]
+    return unit, marks, fitting
 
 
 def _numbers(census: Census, hints: Hints) -> Decision:
-    numbers = {form: form.number for form in census if form.number}
-    unit, marks = _commonest_notation(census, numbers, hints)
-    fitting = [form for form, it in numbers.items() if it.unit == unit and marks[0] in it.marks]
-    _refuse_strays(census, [form for form in census if form not in fitting], "a number")
-    marked = [text for form in fitting if numbers[form].has_mark for text in census[form].examples]
+    unit, marks, fitting = _commonest_notation(census, hints)
+    _refuse_strays(census, fitting, "a number")
+    with_mark = [form for form in fitting if form.number and form.number.has_mark]
+    marked = [text for form in with_mark for text in census[form].examples]
     mark = marks[0] if len(marks) == 1 or not marked else _settled_mark(marked, unit, hints)
     return Decision(Kind.REAL, Notation(unit, decimal="," if marked and mark == "," else ""))
 
@@ -155,10 +153,10 @@ def _clocks_or_codes(census: Census) -> Decision:
     times = [form for form in census if form.is_time]
     durations = [form for form in census if form.n_fields]
     are_times = _rows(census, times) >= _rows(census, durations)
-    strays = [form for form in census if form not in (times if are_times else durations)]
-    if not _are_few(census, strays):
+    fitting = times if are_times else durations
+    if not _are_few(census, _strays(census, fitting)):
         return _CATEGORIES
-    _refuse_strays(census, strays, "a time")
+    _refuse_strays(census, fitting, "a time")
     return Decision(Kind.TIME) if are_times else _durations(durations)
 
 
@@ -169,7 +167,7 @@ def _durations(forms: list[Form]) -> Decision:
 
 def _dates_or_codes(census: Census, hints: Hints) -> Decision:
     formats, fitting = _commonest_formats(census)
-    strays = [form for form in census if form not in fitting]
+    strays = _strays(census, fitting)
     if not set(formats).difference(dates.PARTIAL_FORMATS) and (
         not _are_few(census, strays) or any(form.date for form in strays)
     ):
@@ -203,7 +201,7 @@ def _dates(census: Census, hints: Hints) -> Decision:
     if census and not fitting:
         cells = [text for tally in census.values() for text in tally.examples]
         raise DoubtError(cells, "is not a date in an everyday format", "--date-format", ["FORMAT"])
-    _refuse_strays(census, [form for form in census if form not in fitting], "a date")
+    _refuse_strays(census, fitting, "a date")
     found = {form: form.date for form in fitting if form.date}
     for given in hints.date_formats:
         order = dates.is_day_first(given)
@@ -241,8 +239,12 @@ def _first_year(
     raise DoubtError(cells, "needs its century", "--first-year", choices)
 
 
-def _refuse_strays(census: Census, strays: list[Form], expected: str) -> None:
-    if strays:
+def _strays(census: Census, fitting: list[Form]) -> list[Form]:
+    return [form for form in census if form not in fitting]
+
+
+def _refuse_strays(census: Census, fitting: list[Form], expected: str) -> None:
+    if strays := _strays(census, fitting):
         raise StraysError([text for form in strays for text in census[form].examples], expected)
 
 

@@ -9,7 +9,7 @@ from distdt.text import quoted
 
 CELL_BYTES = 2**24
 LINE_BYTES = 2**27
-_EXTENT_CELLS, _CELLS_A_BYTE = 2**22, 1
+_EXTENT_CELLS = 2**22
 
 
 def check_columns(n_columns: int) -> None:
@@ -37,7 +37,7 @@ def check_lines(data: bytes) -> None:
 
 def check_extent(n_rows: int, n_columns: int, n_bytes: int, advice: str = "") -> None:
     """For a file that stores only the filled cells, and so can stand for far more than it holds."""
-    most = max(_EXTENT_CELLS, _CELLS_A_BYTE * n_bytes)
+    most = max(_EXTENT_CELLS, n_bytes)
     if n_rows * n_columns > most:
         raise InputError(
             f"The table spans {n_rows:,} rows and {n_columns:,} columns, nearly all empty, and "

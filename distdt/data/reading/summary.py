@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from distdt.data.categories import look_alike_note
 from distdt.data.markers import MARKERS
-from distdt.data.notations import DURATIONS, PLAIN, Notation
+from distdt.data.notations import DURATIONS
 from distdt.data.reading.arrays import every, some, without
 from distdt.data.reading.numbers import has_leading_zero, number_form
 from distdt.data.reading.refusals import option
@@ -34,7 +34,6 @@ class ColumnSummary:
     kind: str  # number, date, time, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
     column: pa.Array | pa.ChunkedArray | None = None
-    notation: Notation = PLAIN
 
     @property
     def missing(self) -> int:
@@ -61,7 +60,7 @@ def summarise(name: str, converted: Converted, kind: str | None = None) -> Colum
         notation.date_format,
     ]
     remark = ", ".join(filter(None, remarks))
-    return ColumnSummary(name, kind or "number", remark, converted.column, notation)
+    return ColumnSummary(name, kind or "number", remark, converted.column)
 
 
 def _extent(column: pa.Array | pa.ChunkedArray) -> str:
@@ -102,9 +101,11 @@ def refuse_continuous(name: str, classes: pa.DictionaryArray, *, is_whole: bool)
     values = without(classes.dictionary.cast(pa.string()), pa.array(MARKERS)).drop_null()
     has_fractions = some(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
     is_thin = is_whole and len(values) > max(_WHOLE_GRADES, len(classes) / _ROWS_A_GRADE)
+    if not (has_fractions or is_thin):
+        return
     forms = map(number_form, pc.replace_substring_regex(values, r"\d", "9").unique().to_pylist())
     are_numbers = all(form and (form.has_mark or not form.may_be_code) for form in forms)
-    if (has_fractions or is_thin) and are_numbers and not has_leading_zero(values):
+    if are_numbers and not has_leading_zero(values):
         raise InputError(
             f"The target {name!r} is continuous: it has {len(values):,} values, such as "
             f"{values[0]}. A classification tree needs classes. Bin the target first or, "

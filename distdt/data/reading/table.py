@@ -99,22 +99,17 @@ def read_table(
     target: str | None = None,
     like: Schema | None = None,
     labels: pa.Array | None = None,
-    is_piece: bool = False,
     keep: Sequence[str] = (),
 ) -> Reading:
     """Read a file to grow a tree on or, with `like`, to send down one.
 
     Rows without a `target` are left out. With `like`, the columns that the schema names get its
     names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
-    A table that `is_piece` of a data set may have no usable row or column.
     The columns named in `keep` are also handed over untouched.
     """
     cells = read_file(location, options, wanted_names(target, like))
-    if not is_piece:
-        _refuse_no_rows(cells.table, location)
-    return typed(
-        cells, options, target=target, like=like, labels=labels, is_piece=is_piece, keep=keep
-    )
+    _refuse_no_rows(cells.table, location)
+    return typed(cells, options, target=target, like=like, labels=labels, keep=keep)
 
 
 def wanted_names(target: str | None, like: Schema | None) -> frozenset[str]:
@@ -133,11 +128,15 @@ def typed(
     is_piece: bool = False,
     keep: Sequence[str] = (),
 ) -> Reading:
-    """`read_table` for cells that are already in memory."""
+    """`read_table` for cells that are already in memory.
+
+    A table that `is_piece` of a data set may have no usable row or column.
+    """
     converter, notes, weights = Converter(cells, options), list(cells.notes), cells.weights
     if like is None:
         _refuse_single_column(cells.table)
-        _refuse_unknown_marker_column(converter, is_piece)
+        if options.missing and not is_piece:
+            _refuse_unknown_marker_column(converter)
 
     classes: dict[str, Converted] = {}
     n_without_target = 0
@@ -199,10 +198,10 @@ def _notes_on_lost_targets(raw: pa.ChunkedArray, classes: pa.Array, is_piece: bo
     return [f"Left out {counted(classes.null_count, 'row')} without a target{naming}."]
 
 
-def _refuse_unknown_marker_column(converter: Converter, is_piece: bool) -> None:
+def _refuse_unknown_marker_column(converter: Converter) -> None:
     """A slip in COL=TEXT would leave a sentinel such as -999 among the numbers."""
     columns = [column for column in converter.table.columns if declared.is_text(column.type)]
-    for marker in () if is_piece else converter.missing(""):
+    for marker in converter.missing(""):
         name, equals, _ = marker.partition("=")
         if name and equals and not any(some(pc.is_in(it, pa.array([marker]))) for it in columns):
             converter.names.require(name, "--missing")

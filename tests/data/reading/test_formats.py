@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
+from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.table import typed
@@ -161,7 +162,7 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
 def test_a_piece_of_a_data_set_may_be_empty(tmp_path, like):
     for rows in ("", "1,a,2024-01-01,\n"):
         (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
-        reading = read_table(tmp_path / "t.csv", target="y", like=like, is_piece=True)
+        reading, _ = Piece(str(tmp_path / "t.csv")).read(ReadOptions(), target="y", like=like)
         assert (len(reading.table), reading.n_without_target) == (0, bool(rows))
     table = pa.table({"x": [1.0], "c": ["a"], "d": [None], "y": [None]})
     for piece in (table, table[:0]):
