@@ -48,8 +48,7 @@ class _Attribute(NamedTuple):
             return "'0'"
         if self.type != "nominal" or not self.details:
             return None
-        first = self.details[0]
-        return first and "'" + re.sub(r"(['\\])", r"\\\1", first) + "'"
+        return "'" + re.sub(r"(['\\])", r"\\\1", self.details[0]) + "'"
 
 
 def read_arff(data: bytes, options: ReadOptions) -> Cells:

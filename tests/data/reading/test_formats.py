@@ -88,6 +88,14 @@ def test_excel(read):
         read(content.getvalue(), name="t.xlsx", sheet="Other")
 
 
+@pytest.mark.parametrize(("token", "value"), [("''", ""), ("'?'", "?"), (r"'it\'s'", "it's")])
+def test_a_sparse_arff_row_means_the_first_declared_value(read, token, value):
+    header = f"@relation r\n@attribute a {{{token},b}}\n@attribute y {{p,q}}\n@data\n"
+    sparse = read(header + "{1 q}\n{0 b}\n", name="t.arff").table.to_pydict()
+    assert sparse == read(header + f"{token},q\nb,p\n", name="t.arff").table.to_pydict()
+    assert sparse == {"a": [value, "b"], "y": ["q", "p"]}
+
+
 def test_arff(read):
     content = """% a comment
 @relation r
