@@ -98,6 +98,12 @@ class Survey:
                 codes = codes_at(levels, *exact_levels(cells.values))
             encoded.append(codes)
         y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
+        # Kernels index by these codes unchecked.
+        for codes, n_codes in zip(
+            (*encoded, y), (*domain.n_codes, len(domain.classes)), strict=True
+        ):
+            if not 0 <= codes.min() <= codes.max() < n_codes:
+                raise InputError(changed)
         return Dataset(domain, encoded, y, NO_WEIGHTS)
 
 

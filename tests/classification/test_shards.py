@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -134,6 +135,16 @@ def test_a_column_in_folder_names_is_read(tmp_path):
 def test_unusable_data_sets_are_refused_by_name(first, second, message, tmp_path):
     with pytest.raises(InputError, match=message):
         surveyed(write_parts(tmp_path, first | {"y": "a"}, second | {"y": "b"}))
+
+
+@pytest.mark.parametrize("change", [{"c": ["a", "n"]}, {"y": [0, 2]}])
+def test_a_code_outside_the_domain_never_reaches_a_kernel(tmp_path, change):
+    part = {"c": ["a", "b"], "y": [0, 1]}
+    pd.DataFrame(part).to_csv(tmp_path / "first.csv", index=False)
+    pd.DataFrame(part | change).to_csv(tmp_path / "other.csv", index=False)
+    domain = surveyed(tmp_path / "first.csv").domain
+    with pytest.raises(InputError, match=r"other\.csv changed during the fit"):
+        replace(surveyed(tmp_path / "other.csv"), domain=domain).encode(0)
 
 
 def test_a_file_is_never_counted_twice(misleading):
