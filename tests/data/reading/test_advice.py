@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import openpyxl
 import pytest
 
 from tests.conftest import CASES
@@ -63,6 +64,8 @@ def test_the_advice_works_in_one_rerun(cli, tmp_path, name):
     [
         ("1,a\n2,b\n", "2", "--no-header if it is", ["--no-header"]),
         ("u,u,a\nu,v,b\nv,u,a\n", "3", "--no-header if it is", ["--no-header"]),
+        ("u,u,a\nu,v,b\nv,u,a\n", "a", "or --header if it names", ["--header"]),
+        ("x,y\n" + MANY + "lost,b\n", "y", "name it with --categorical", ["--categorical", "x"]),
         ("x:y\n1:a\n2:b\n", "y", "pass --separator", ["--separator", ":"]),
         ("n,y\n" + numbered("n{},a\n", 30), "y", "--categorical keeps", ["--categorical", "n"]),
         ("id,y\n" + numbered("{},a\n", 30), "y", "--numeric keeps it", ["--numeric", "id"]),
@@ -72,6 +75,53 @@ def test_advice_in_words_works(cli, tmp_path, content, target, advice, options):
     (tmp_path / "t.csv").write_text(content)
     assert advice in cli("fit", tmp_path / "t.csv", "--target", target).err
     assert cli("fit", tmp_path / "t.csv", "--target", target, *options).status == 0
+
+
+def test_a_separator_that_leaves_columns_unnamed_is_questioned(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,k,m;y\nu,v,w,z,t;a\nv,u,w,z,t;b\n")
+    command = "fit", tmp_path / "t.csv", "--target", "y", "--header", "--separator"
+    assert "check --separator" in cli(*command, ",").err
+    assert cli(*command, ";").status == 0
+
+
+def test_a_hidden_sheet_can_be_asked_for(cli, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("rows")
+    sheet.sheet_state = "hidden"
+    for row in ("x", "y"), (1, "a"), (2, "b"):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    command = "fit", tmp_path / "t.xlsx", "--target", "y"
+    assert "--sheet reads those" in cli(*command).err
+    assert cli(*command, "--sheet", "rows").status == 0
+
+
+def test_short_years_in_arff_can_be_given_a_century(cli, tmp_path):
+    header = "@relation r\n@attribute x date dd/MM/yy\n@attribute y {a,b}\n@data\n"
+    (tmp_path / "t.arff").write_text(header + "13/01/35,a\n13/01/40,b\n")
+    command = "fit", tmp_path / "t.arff", "--target", "y"
+    assert "need --first-year" in cli(*command).err
+    assert "1937" in cli(*command, "--first-year", "1930").out
+
+
+def test_unusual_dates_to_predict_can_be_given_a_format(cli, tmp_path):
+    (tmp_path / "old.csv").write_text("x,k,y\n2024-01-01,1,a\n2024-06-01,1,b\n")
+    (tmp_path / "new.csv").write_text("x,k\n2024_02_01,1\n2024_07_01,1\n")
+    cli("fit", tmp_path / "old.csv", "--target", "y", "--out", tmp_path / "run")
+    command = "predict", tmp_path / "run", tmp_path / "new.csv"
+    assert advised(cli(*command).err) == ["--date-format", "FORMAT"]
+    assert cli(*command, "--date-format", "%Y_%m_%d").out.split()[1:] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "option", [("--missing", "n=lost"), ("--categorical", "n"), ("--drop", "n")]
+)
+def test_numbers_in_one_file_and_text_in_another(cli, tmp_path, option):
+    (tmp_path / "0.csv").write_text("n,k,y\n" + numbered("{}.5,1,a\n", 30) * 2)
+    (tmp_path / "1.csv").write_text("n,k,y\n" + "lost,2,b\n" * 5)
+    command = "fit", tmp_path, "--target", "y"
+    assert "pass --missing, --categorical or --drop" in cli(*command).err
+    assert cli(*command, *option).status == 0
 
 
 def test_an_encoding_that_failed_is_not_suggested_again(cli):
