@@ -10,11 +10,11 @@ _HOMES = {
     "ClusterError": "errors",
     "InputError": "errors",
     "Key": "identification",
-    "QAOA": "classification.sampling",
+    "QAOA": "cart.split.sampled",
     "Tree": "tree",
-    "TreeClassifier": "estimator",
-    "Uniform": "classification.sampling",
-    "best_split": "classification",
+    "TreeClassifier": "estimators",
+    "Uniform": "cart.split.sampled",
+    "best_split": "cart",
     "draw": "drawing",
     "identify": "identification",
     "load": "loading",
@@ -37,11 +37,11 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from distdt.classification import best_split
-    from distdt.classification.sampling import QAOA, Uniform
+    from distdt.cart import best_split
+    from distdt.cart.split.sampled import QAOA, Uniform
     from distdt.drawing import draw
     from distdt.errors import ClusterError, InputError
-    from distdt.estimator import TreeClassifier
+    from distdt.estimators import TreeClassifier
     from distdt.identification import Key, identify
     from distdt.loading import load
     from distdt.tree import Tree, q_tree

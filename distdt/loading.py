@@ -10,7 +10,7 @@ def load(location: Location, tree: str | None = None) -> Any:
     """A `TreeClassifier`, or the result of `identify`. `tree` chooses among a run's trees."""
     run = open_run(location)
     if run.tree(tree).items is None:
-        from distdt.estimator import TreeClassifier
+        from distdt.estimators import TreeClassifier
 
         return TreeClassifier.from_run(run, tree)
     from distdt.identification import from_run

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import distdt
 from distdt import InputError, TreeClassifier, q_tree
-from tests.classification.reference import mixed_table
+from tests.cart.reference import mixed_table
 
 
 @parametrize_with_checks([TreeClassifier()])

@@ -10,7 +10,7 @@ from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver, whole_numbers
 
 if TYPE_CHECKING:
-    from distdt.classification.sampling import QAOA
+    from distdt.cart.split.sampled import QAOA
     from distdt.data.reading import ReadOptions
     from distdt.experiments.compare import Comparison
     from distdt.tree import Tree
@@ -41,8 +41,8 @@ def compare(
     read_options: "ReadOptions",
 ) -> None:
     """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
-    from distdt.classification import Settings
-    from distdt.classification.fitting import wide_columns
+    from distdt.cart import Settings
+    from distdt.cart.grow.fitting import wide_columns
     from distdt.data.reading import read_table
     from distdt.data.weights import encode_reading
     from distdt.engine import open_engine

@@ -10,7 +10,7 @@ from distdt.cli.read_options import reads_table
 from distdt.text import fraction
 
 if TYPE_CHECKING:
-    from distdt.classification.evaluation import Evaluation
+    from distdt.cart.metrics import Evaluation
     from distdt.data.reading import ReadOptions
 
 _WIDEST_MATRIX, _ROWS_SHOWN = 30, 50
@@ -32,9 +32,9 @@ def evaluate(
     read_options: "ReadOptions",
 ) -> None:
     """Print accuracy, figures for each class and the confusion matrix."""
-    from distdt.classification.prediction import class_counts, unseen_message
-    from distdt.classification.streaming import evaluate_pieces
-    from distdt.data.pieces import pieces_of
+    from distdt.cart.predict import class_counts, unseen_message
+    from distdt.cart.streaming import evaluate_pieces
+    from distdt.data.fragments import pieces_of
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.runs import open_run

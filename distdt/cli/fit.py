@@ -15,9 +15,9 @@ from distdt.errors import InputError
 from distdt.text import fraction, listed
 
 if TYPE_CHECKING:
-    from distdt.classification.sampling import SampledSolver
+    from distdt.cart.split.sampled import SampledSolver
     from distdt.data.reading import ReadOptions
-    from distdt.data.survey import Survey
+    from distdt.data.summary import Survey
     from distdt.experiments.training import Training
 
 _CHECKING = "Pruning and checking"
@@ -82,11 +82,11 @@ def fit(
     read_options: "ReadOptions",
 ) -> None:
     """Grow a classification tree."""
-    from distdt.classification import Settings
-    from distdt.classification.fitting import wide_columns
-    from distdt.data.pieces import is_data_set, pieces_of
+    from distdt.cart import Settings
+    from distdt.cart.grow.fitting import wide_columns
+    from distdt.data.fragments import is_data_set, pieces_of
     from distdt.data.reading import read_table
-    from distdt.data.survey import survey_pieces
+    from distdt.data.summary import survey_pieces
     from distdt.engine import open_engine
     from distdt.experiments.training import Plan, train, train_on_shards
     from distdt.locations import shown, stem
@@ -171,7 +171,7 @@ def _print_survey(survey: "Survey") -> None:
 
 
 def _print_training(training: "Training") -> None:
-    from distdt.classification.prediction import accuracy, unproven_message
+    from distdt.cart.predict import accuracy, unproven_message
     from distdt.drawing import summary_text
 
     tree, alpha, n_grown_leaves, path, screened_out = training.selection

@@ -70,7 +70,7 @@ def identify(
     """Find the cheapest sequence of questions that names an item, with a lower bound."""
     from distdt.data.writing import table_format, write_table
     from distdt.engine import open_engine
-    from distdt.identification.identifying import check_method, find_key
+    from distdt.identification.fit import check_method, find_key
     from distdt.identification.storing import write_key
     from distdt.locations import check_output, shown
     from distdt.runs import is_run, open_run, optional_writer

@@ -41,9 +41,9 @@ def predict(
     """Predict a class for each row, in the order of the input."""
     import pyarrow as pa
 
-    from distdt.classification.prediction import class_counts, unseen_message
-    from distdt.classification.streaming import route_pieces
-    from distdt.data.pieces import pieces_of
+    from distdt.cart.predict import class_counts, unseen_message
+    from distdt.cart.streaming import route_pieces
+    from distdt.data.fragments import pieces_of
     from distdt.data.writing import write_table
     from distdt.engine import open_engine
     from distdt.errors import InputError

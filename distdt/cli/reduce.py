@@ -43,7 +43,7 @@ def reduce(
     from distdt.errors import InputError
     from distdt.experiments.reductions import HardInstance
     from distdt.hardness import Formula, violation
-    from distdt.identification.identifying import check_method, find_key
+    from distdt.identification.fit import check_method, find_key
     from distdt.locations import shown
     from distdt.runs import optional_writer
 

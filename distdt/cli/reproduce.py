@@ -27,7 +27,7 @@ def reproduce(
     address: options.Address = None,
 ) -> None:
     """Print the four tables of Mannapov's paper: Q_tree of the QAOA tree and the exact one."""
-    from distdt.classification.sampling import QAOA
+    from distdt.cart.split.sampled import QAOA
     from distdt.data.datasets import DATASETS, download_connect4, is_available
     from distdt.engine import open_engine
     from distdt.experiments.reproduction import reproduce_paper

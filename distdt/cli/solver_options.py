@@ -10,7 +10,7 @@ from distdt.cli.groups import Command, member, option_group
 from distdt.errors import InputError
 
 if TYPE_CHECKING:
-    from distdt.classification.sampling import SampledSolver
+    from distdt.cart.split.sampled import SampledSolver
 
 _PANEL = "Solver"
 _ENCODING_HELP = "quadratic: an Ising surrogate of the score, which needs far fewer gates."
@@ -86,7 +86,7 @@ def build_solver(solver: str, **options: Any) -> "str | SampledSolver":
         raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver qaoa.")
     if solver == "exact":
         return solver
-    from distdt.classification.sampling import QAOA, Uniform
+    from distdt.cart.split.sampled import QAOA, Uniform
 
     fields = {name.removeprefix("qaoa_"): value for name, value in given.items()}
     return QAOA(**fields) if solver == "qaoa" else Uniform(**fields)

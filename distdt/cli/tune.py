@@ -33,7 +33,7 @@ def tune(
     address: options.Address = None,
 ) -> None:
     """Fit QAOA angles on synthetic count tables."""
-    from distdt.classification.sampling.stored import ANGLES_FILE, read_angles
+    from distdt.cart.split.sampled.stored import ANGLES_FILE, read_angles
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.experiments import tune as tuning

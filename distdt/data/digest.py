@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from distdt.data.binning import MAX_BINS, Sketch, exact_levels
 from distdt.data.categories import values_present
 from distdt.data.columns import Factor, Reals, columns_of
-from distdt.data.encoding import (
+from distdt.data.encoder import (
     categories_of,
     check_finite,
     target_factor,
 )
-from distdt.data.levels import MAX_BINS, Sketch, exact_levels
+from distdt.data.fragments import Piece
 from distdt.data.markers import MARKERS
 from distdt.data.notations import PLAIN, Notation, notations_of, with_zone
-from distdt.data.pieces import Piece
 from distdt.data.reading import ReadOptions
 from distdt.data.schema import Kind
 from distdt.errors import InputError

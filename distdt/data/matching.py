@@ -57,7 +57,7 @@ def _parsed(column: Factor, like: Schema) -> tuple[Reals, Notation]:
     if like.kinds[0] == Kind.REAL and not like.notations.get(like.name(0)):
         with suppress(ValueError, TypeError):
             return Reals(np.array([*column.values, np.nan], np.float64)[column.indices]), PLAIN
-    from distdt.data.reading.layout import Cells
+    from distdt.data.reading.sheet import Cells
     from distdt.data.reading.table import typed
 
     indices = pa.array(column.indices, mask=column.indices < 0)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.data.levels import LevelTable, exact_levels
+from distdt.data.binning import LevelTable, exact_levels
 
 _MOST_FILLED = 0.25  # a column with a larger share of stored cells is encoded whole
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from distdt.data.encoding import MAX_WEIGHT, Dataset, encode
+from distdt.data.encoder import MAX_WEIGHT, Dataset, encode
 from distdt.errors import InputError
 
 if TYPE_CHECKING:

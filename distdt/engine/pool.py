@@ -18,7 +18,7 @@ from ray import cloudpickle
 
 from distdt import __version__
 from distdt.engine.base import attempt
-from distdt.engine.stashes import inside_actor
+from distdt.engine.refs import inside_actor
 from distdt.errors import ClusterError, InputError
 
 WAIT_VARIABLE = "DISTDT_WORKER_WAIT"

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification import Settings, grow
-from distdt.classification.sampling import QAOA
-from distdt.classification.storing import metrics_row
-from distdt.data.encoding import Dataset
+from distdt.cart import Settings, grow
+from distdt.cart.split.sampled import QAOA
+from distdt.cart.storing import metrics_row
+from distdt.data.encoder import Dataset
 from distdt.engine import SERIAL, Engine
 from distdt.experiments.evidence import split_evidence
 from distdt.experiments.work import count_work

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification import Settings, leaves_of
-from distdt.classification.criteria import CRITERIA, score_of
-from distdt.classification.prediction import class_counts
-from distdt.classification.sampling import QAOA
-from distdt.classification.sampling.objective import Objective
-from distdt.classification.sampling.problems import Batch
-from distdt.classification.tables import Tables
-from distdt.data.encoding import Dataset
+from distdt.cart import Settings, leaves_of
+from distdt.cart.criteria import CRITERIA, score_of
+from distdt.cart.predict import class_counts
+from distdt.cart.split.sampled import QAOA
+from distdt.cart.split.sampled.objective import Objective
+from distdt.cart.split.sampled.problems import Batch
+from distdt.cart.split.tables import Tables
+from distdt.data.encoder import Dataset
 from distdt.engine import SERIAL, Engine
 from distdt.qaoa.measurement import measure
 from distdt.tree import Tree

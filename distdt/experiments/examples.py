@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from distdt.classification.sampling import QAOA
-from distdt.classification.sampling.objective import Objective
-from distdt.classification.sampling.problems import Problems
-from distdt.classification.tables import tables_of
+from distdt.cart.split.sampled import QAOA
+from distdt.cart.split.sampled.objective import Objective
+from distdt.cart.split.sampled.problems import Problems
+from distdt.cart.split.tables import tables_of
 from distdt.engine import SERIAL
 from distdt.qaoa.tuning import Examples
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from distdt.classification import Settings, grow
-from distdt.classification.sampling import QAOA, Uniform
-from distdt.classification.storing import metrics_row
+from distdt.cart import Settings, grow
+from distdt.cart.split.sampled import QAOA, Uniform
+from distdt.cart.storing import metrics_row
 from distdt.data.datasets import load_dataset
-from distdt.data.encoding import encode
+from distdt.data.encoder import encode
 from distdt.engine import Engine
 from distdt.runs import RunWriter
 from distdt.tree import q_tree

@@ -8,16 +8,16 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification import Settings, leaves_of
-from distdt.classification.evaluation import Evaluation, confusion_of
-from distdt.classification.fitting import threads_for, wide_columns
-from distdt.classification.holdout import train_and_test
-from distdt.classification.selection import Selection, select_tree
-from distdt.classification.shards import grow_sharded
-from distdt.classification.storing import class_details, metrics_row
-from distdt.data.encoding import Domain
+from distdt.cart import Settings, leaves_of
+from distdt.cart.grow.fitting import threads_for, wide_columns
+from distdt.cart.metrics import Evaluation, confusion_of
+from distdt.cart.model_selection import Selection, select_tree
+from distdt.cart.rows.sample import train_and_test
+from distdt.cart.rows.sharded import grow_sharded
+from distdt.cart.storing import class_details, metrics_row
+from distdt.data.encoder import Domain
 from distdt.data.reading import Reading
-from distdt.data.survey import Survey
+from distdt.data.summary import Survey
 from distdt.data.weights import encode_reading
 from distdt.engine import Engine
 from distdt.runs import RunWriter

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from distdt.cart.criteria import CRITERIA
+from distdt.cart.split.sampled import QAOA
+from distdt.cart.split.sampled.objective import Objective
+from distdt.cart.split.sampled.qaoa import MOST_LAYERS
 from distdt.checks import whole_number
-from distdt.classification.criteria import CRITERIA
-from distdt.classification.sampling import QAOA
-from distdt.classification.sampling.objective import Objective
-from distdt.classification.sampling.qaoa import MOST_LAYERS
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError
 from distdt.experiments.examples import solved, synthetic_tables

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from distdt.classification.sampling import QAOA
+from distdt.cart.split.sampled import QAOA
 
 
 def count_work(n_values: np.ndarray, n_classes: np.ndarray, solver: QAOA) -> dict[str, Any]:

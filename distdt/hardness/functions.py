@@ -13,8 +13,8 @@ import pyarrow as pa
 from distdt.compiled import kernel, poll_interrupt
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
+from distdt.identification.draft import LEAF
 from distdt.identification.instance import binary_schema
-from distdt.identification.plan import LEAF
 from distdt.tree import ClassCounts, Ragged, Tree, breadth_first
 
 TRUTH = pa.array(["false", "true"])

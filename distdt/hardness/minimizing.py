@@ -21,14 +21,14 @@ from distdt.engine import Engine
 from distdt.errors import InputError
 from distdt.hardness.functions import Function
 from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
+from distdt.identification.draft import LEAF, Plan
+from distdt.identification.fit import check_method, engine_from
 from distdt.identification.greedy import grow_greedy
-from distdt.identification.identifying import check_method, engine_from
-from distdt.identification.improving import Progress, improve
 from distdt.identification.outcomes import in_one_spelling
-from distdt.identification.plan import LEAF, Plan
 from distdt.identification.problem import Labelling, Problem
+from distdt.identification.refine import Progress, improve
 from distdt.identification.search import Deadline, Effort, search
-from distdt.identification.search.preparing import MAX_CELLS, sort_rows
+from distdt.identification.search.setup import MAX_CELLS, sort_rows
 from distdt.locations import Location
 from distdt.runs import RunWriter
 from distdt.tree import Tree

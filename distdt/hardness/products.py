@@ -15,7 +15,7 @@ import pyarrow as pa
 from distdt.data.schema import Schema
 from distdt.errors import InputError
 from distdt.hardness.functions import TRUTH, Function, equivalent
-from distdt.identification.plan import LEAF
+from distdt.identification.draft import LEAF
 from distdt.tree import Tree
 
 MAX_LEAVES = 2**23

@@ -25,9 +25,9 @@ from distdt.hardness.sat5 import violation
 from distdt.identification import Instance, Key
 from distdt.identification.cells import Sparse
 from distdt.identification.certificate import least_total_depth
-from distdt.identification.identifying import key_of
+from distdt.identification.draft import LEAF, Plan
+from distdt.identification.fit import key_of
 from distdt.identification.instance import binary_schema, numbered
-from distdt.identification.plan import LEAF, Plan
 from distdt.tree import Ragged, Tree
 
 _TRIPLES = np.arange(8)[:, None] >> np.array([2, 1, 0]) & 1  # 000, 001, ..., 111

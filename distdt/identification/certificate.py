@@ -4,8 +4,8 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel
 from distdt.identification.cells import Packed, Sparse
+from distdt.identification.draft import Plan, is_uniform
 from distdt.identification.packed import count_packed
-from distdt.identification.plan import Plan, is_uniform
 from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Effort, search
 from distdt.identification.search.bounds import balanced_table, least_questions

@@ -4,8 +4,8 @@ import numpy as np
 
 from distdt.engine import SERIAL, Engine
 from distdt.identification.cells import Packed, Sparse
+from distdt.identification.draft import OPEN, Plan, Subproblem, is_uniform
 from distdt.identification.packed import grow_packed
-from distdt.identification.plan import OPEN, Plan, Subproblem, is_uniform
 from distdt.identification.problem import Problem
 from distdt.identification.search import Effort, refuse_many_copies, search
 from distdt.identification.sparse import grow_sparse

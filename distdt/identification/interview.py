@@ -3,10 +3,10 @@
 import numpy as np
 
 from distdt.identification.cells import UNKNOWN
-from distdt.identification.identifying import find_key
+from distdt.identification.draft import Subproblem
+from distdt.identification.fit import find_key
 from distdt.identification.instance import Instance
 from distdt.identification.key import Key, answers_to, descent
-from distdt.identification.plan import Subproblem
 
 _REPLANNING_SECONDS = 1.0
 

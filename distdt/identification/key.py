@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from distdt.errors import InputError
 from distdt.identification.cells import Coded
+from distdt.identification.draft import is_uniform
 from distdt.identification.instance import Instance
-from distdt.identification.plan import is_uniform
 from distdt.locations import Location
 from distdt.tree import Ragged, Tree
 

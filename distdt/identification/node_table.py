@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from distdt.data.categories import text_of
 from distdt.errors import InputError
+from distdt.identification.draft import LEAF, OTHER
 from distdt.identification.instance import Instance
-from distdt.identification.plan import LEAF, OTHER
 
 _COLUMNS = ("node", "parent", "test", "outcome", "item")
 _OWN_COLUMNS = ("node", "parent", "feature", "categories", "items")

@@ -12,7 +12,7 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel, poll_interrupt, popcount, subroutine, trailing_zeros
 from distdt.identification.cells import Packed
-from distdt.identification.plan import LEAF, OPEN, Plan, is_uniform
+from distdt.identification.draft import LEAF, OPEN, Plan, is_uniform
 
 _MAX_WAITING = 34
 _FEW = 64  # items, as many as a word has bits

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.identification.cells import Cells
-from distdt.identification.plan import Plan, Subproblem
+from distdt.identification.draft import Plan, Subproblem
 
 
 class Labelling(NamedTuple):

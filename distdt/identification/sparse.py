@@ -17,8 +17,8 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel, poll_interrupt, subroutine
 from distdt.identification.cells import Sparse
+from distdt.identification.draft import LEAF, OPEN, Plan
 from distdt.identification.packed import record
-from distdt.identification.plan import LEAF, OPEN, Plan
 
 _NONE = -1
 _UNLISTED = -2  # in place of a heap: empty, and absent from the list of minorities

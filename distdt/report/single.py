@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification.evaluation import Evaluation
-from distdt.classification.prediction import rightly_labelled
+from distdt.cart.metrics import Evaluation
+from distdt.cart.predict import rightly_labelled
 from distdt.report.blocks import Bars, Cell, Contents, Fact, Table, View, cell, text_of
 from distdt.report.charts import Chart, Point
 from distdt.runs import Run

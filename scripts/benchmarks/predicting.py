@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
-from distdt.classification.pruning import collapse_prices
+from distdt.cart.pruning import collapse_prices
 from scripts.benchmarks import tables
 from scripts.benchmarks.harness import Row, once, race, seconds
 

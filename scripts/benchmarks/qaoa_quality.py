@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from distdt import QAOA
-from distdt.classification import Settings, grow
-from distdt.classification.criteria import TWOING
-from distdt.classification.sampling import SampledSolver
-from distdt.classification.sampling.objective import Objective
-from distdt.classification.tables import tables_of
-from distdt.data.encoding import Dataset, encode
+from distdt.cart import Settings, grow
+from distdt.cart.criteria import TWOING
+from distdt.cart.split.sampled import SampledSolver
+from distdt.cart.split.sampled.objective import Objective
+from distdt.cart.split.tables import tables_of
+from distdt.data.encoder import Dataset, encode
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.evidence import findings
 from distdt.tree import q_tree

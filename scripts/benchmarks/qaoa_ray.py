@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from distdt import QAOA
-from distdt.classification import Settings, grow
+from distdt.cart import Settings, grow
 from distdt.engine import open_engine
 from scripts.benchmarks.harness import Row, seconds
 from scripts.benchmarks.qaoa_quality import adult_categories

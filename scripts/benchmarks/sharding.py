@@ -50,16 +50,17 @@ def drive(data: str, kind: str, workers: str) -> None:
 
     Start-up is left out: the workers load their libraries and kernels on four files first.
     """
-    from distdt.classification import Settings, grow, shards
-    from distdt.data.encoding import encode
-    from distdt.data.pieces import pieces_of
+    from distdt.cart import Settings, grow
+    from distdt.cart.rows import sharded
+    from distdt.data.encoder import encode
+    from distdt.data.fragments import pieces_of
     from distdt.data.reading import ReadOptions, read_table
-    from distdt.data.survey import survey_pieces
+    from distdt.data.summary import survey_pieces
     from distdt.engine import open_engine
 
-    count, rounds = shards.Shards.count, []
+    count, rounds = sharded.Shards.count, []
 
-    def timed_count(self: shards.Shards, nodes: np.ndarray) -> np.ndarray:
+    def timed_count(self: sharded.Shards, nodes: np.ndarray) -> np.ndarray:
         start = time.perf_counter()
         total = count(self, nodes)
         rounds.append((time.perf_counter() - start, total.nbytes))
@@ -68,8 +69,8 @@ def drive(data: str, kind: str, workers: str) -> None:
     with open_engine("ray" if kind == "ray" else "local", int(workers)) as engine:
         few = pieces_of([f"{data}/[0-3].parquet"])
         survey = survey_pieces(few, "class", ReadOptions(), None, engine.map)
-        shards.grow_sharded(survey, Settings(DEPTH), engine)
-        shards.Shards.count = timed_count
+        sharded.grow_sharded(survey, Settings(DEPTH), engine)
+        sharded.Shards.count = timed_count
         start = time.perf_counter()
         if kind == "whole":
             dataset = encode(read_table(data, target="class").table, "class", mapper=engine.map)
@@ -78,7 +79,7 @@ def drive(data: str, kind: str, workers: str) -> None:
         else:
             survey = survey_pieces(pieces_of([data]), "class", ReadOptions(), None, engine.map)
             read = time.perf_counter() - start
-            tree = shards.grow_sharded(survey, Settings(DEPTH), engine)
+            tree = sharded.grow_sharded(survey, Settings(DEPTH), engine)
         seconds = time.perf_counter() - start
         peaks = dict(engine.map(peak_memory, range(8), keys=range(8)))
     answer = int(tree.n_rows @ np.arange(len(tree)))

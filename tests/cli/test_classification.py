@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import distdt
-from tests.classification.reference import mixed_table
+from tests.cart.reference import mixed_table
 
 
 @pytest.fixture

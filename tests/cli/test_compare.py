@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from distdt import QAOA, best_split, q_tree
-from distdt.classification import Settings, grow
-from distdt.data.encoding import encode
+from distdt.cart import Settings, grow
+from distdt.data.encoder import encode
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.compare import interval
 from distdt.experiments.evidence import searched_tables, shots_needed
 from distdt.runs import open_run
-from tests.classification.sampling import slow
+from tests.cart.sampled import slow
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from distdt.classification import Settings, grow
-from distdt.data.encoding import encode
+from distdt.cart import Settings, grow
+from distdt.data.encoder import encode
 from distdt.engine import Outcome, open_engine
 from distdt.runs import tree_from_files
 from scripts.workloads import N_SHARDS, WORKLOADS, misleading_shard, result_of

@@ -6,9 +6,9 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from distdt.classification import Settings, apply, grow
+from distdt.cart import Settings, apply, grow
 from distdt.data.columns import columns_of
-from distdt.data.encoding import encode
+from distdt.data.encoder import encode
 
 AWKWARD = ["R&D", "<5", "O'Hara", '"x"', "</script>", "=1+1", "a\\nb", "&amp;", "[red]", "é,ü"]
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 import distdt
-from distdt.classification import Settings, grow
+from distdt.cart import Settings, grow
 from distdt.data.datasets import load_dataset
-from distdt.data.encoding import encode
+from distdt.data.encoder import encode
 from distdt.experiments.sweep import classification, read_sweep
 from distdt.runs import open_run
 from scripts.workloads import result_of
@@ -176,7 +176,7 @@ def test_a_search_cut_short_by_ctrl_c_is_no_result(cli, config, tmp_path, monkey
         signal.raise_signal(signal.SIGINT)
         yield 0.0
 
-    monkeypatch.setattr("distdt.identification.improving._passes", interrupted)
+    monkeypatch.setattr("distdt.identification.refine._passes", interrupted)
     table = ROOT / "tests/identification/data/greedy_trap_12.csv"
     grid = config(f'[[identification]]\ntable = "{table}"\nmethod = "optimal"')
     assert cli("sweep", grid, "--workers", 1, "--out", tmp_path / "run").status == 130

@@ -12,8 +12,8 @@ from scipy import sparse
 
 import distdt
 from distdt import InputError, identify
-from distdt.identification import improving
-from distdt.identification.search import running
+from distdt.identification import refine
+from distdt.identification.search import driver
 from tests.identification import naive
 
 
@@ -151,7 +151,7 @@ def test_bad_input_is_refused_by_name(arguments, message):
 
 
 def test_a_tree_that_unknown_cells_would_blow_up_is_refused(monkeypatch):
-    monkeypatch.setattr(running, "MAX_COPIES", 1000)
+    monkeypatch.setattr(driver, "MAX_COPIES", 1000)
     rng = np.random.default_rng(0)
     with pytest.raises(InputError, match="unknown cells"):
         identify(np.where(rng.random((60, 60)) < 0.9, np.nan, rng.integers(2, size=(60, 60))))
@@ -207,7 +207,7 @@ def test_ctrl_c_keeps_the_best_tree_so_far(workers):
 
 
 def test_a_table_too_large_to_search_has_its_subtrees_improved(monkeypatch):
-    monkeypatch.setattr(improving, "MAX_SEARCHED_CELLS", 200 * 50)
+    monkeypatch.setattr(refine, "MAX_SEARCHED_CELLS", 200 * 50)
     key = identify(HARD, method="optimal")
     assert not key.optimal
     assert key.cost < identify(HARD).cost

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from distdt import identify
 from distdt.engine import open_engine
-from distdt.identification import greedy, improving
+from distdt.identification import greedy, refine
 from distdt.identification.certificate import least_total_depth
-from distdt.identification.search import running
+from distdt.identification.search import driver
 from tests.identification import naive
 
 KINDS = {
@@ -67,10 +67,10 @@ def test_every_pass_keeps_the_tree_valid_and_ends_at_the_optimum(kind, monkeypat
         costs = None if costs is None else costs / 7
         direct = identify(cells, costs, weights, "optimal")
         with monkeypatch.context() as patch:
-            patch.setattr(improving, "_GLANCE_WORK", 0)
-            patch.setattr(improving, "_FIRST_EXACT_SIZE", 4)
-            patch.setattr(running, "_SPELL", 1)
-            patch.setattr(running, "_MEMO_ENTRIES", 64)
+            patch.setattr(refine, "_GLANCE_WORK", 0)
+            patch.setattr(refine, "_FIRST_EXACT_SIZE", 4)
+            patch.setattr(driver, "_SPELL", 1)
+            patch.setattr(driver, "_MEMO_ENTRIES", 64)
             key = identify(cells, costs, weights, "optimal", workers=2)
         assert key.optimal
         assert key.cost == pytest.approx(direct.cost)
@@ -109,7 +109,7 @@ def test_packed_sparse_and_general_kernels_grow_one_tree():
         packed = identify(table, costs)
         assert naive.same_tree(packed.tree, identify(sparse.csr_array(table), costs).tree)
         problem = packed.instance.problem
-        plan = running.search(problem, running.Effort()).plan
+        plan = driver.search(problem, driver.Effort()).plan
         assert naive.same_tree(packed.tree, plan.to_tree(packed.tree.schema, packed.tree.labels))
 
 
@@ -156,8 +156,8 @@ def engine_cases():
 
 def assert_same_as_serial(engine, monkeypatch):
     monkeypatch.setattr(greedy, "_SHARED_CELLS", 0)
-    monkeypatch.setattr(improving, "_GLANCE_WORK", 0)
-    monkeypatch.setattr(improving, "_PASS_WORK", 2**24)
+    monkeypatch.setattr(refine, "_GLANCE_WORK", 0)
+    monkeypatch.setattr(refine, "_PASS_WORK", 2**24)
     for case in engine_cases():
         serial, shared = identify(**case), identify(**case, engine=engine)
         assert naive.same_tree(serial.tree, shared.tree)

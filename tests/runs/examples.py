@@ -2,8 +2,8 @@ from functools import cache
 
 import pyarrow as pa
 
-from distdt.classification import Settings, grow
-from distdt.data.encoding import encode
+from distdt.cart import Settings, grow
+from distdt.data.encoder import encode
 from distdt.runs import RunWriter, open_run
 
 

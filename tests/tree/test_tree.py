@@ -6,7 +6,7 @@ import pytest
 
 from distdt import InputError, TreeClassifier, q_tree
 from distdt.tree.table import from_table, to_table
-from tests.classification import reference
+from tests.cart import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never saw")
 

@@ -1,12 +1,12 @@
 """The one reader of users' tables: CSV, TSV, Parquet, Excel and ARFF.
 
-A file becomes named *cells* (`files`, one module a format, `layout`), and each column of text
+A file becomes named *cells* (`files`, one module a format, `sheet`), and each column of text
 then becomes numbers, dates, times or categories: `forms` takes a census of how its cells are
 written, `inference` decides from that, and `text` converts.
 """
 
+from distdt.data.reading.descriptions import ColumnSummary
 from distdt.data.reading.options import ReadOptions
-from distdt.data.reading.summary import ColumnSummary
 from distdt.data.reading.table import Reading, log_notes, read_cells, read_table
 
 __all__ = [

@@ -17,8 +17,8 @@ from distdt.data.reading.arrays import cast, flags_of
 from distdt.data.reading.dates import ISO, TIMESTAMP, Dates, first_year_of
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.delimited import decode
-from distdt.data.reading.layout import Cells
 from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.sheet import Cells
 from distdt.errors import InputError
 from distdt.text import counted, quoted
 

@@ -14,12 +14,12 @@ from distdt.data.columns import values_of
 from distdt.data.notations import PLAIN, Notation, in_unit, units_differ
 from distdt.data.reading import declared
 from distdt.data.reading.arrays import dictionary_column
+from distdt.data.reading.descriptions import EMPTY, ColumnSummary, reason_to_leave_out, summarise
 from distdt.data.reading.inference import Hints
-from distdt.data.reading.layout import Cells, placeholder
 from distdt.data.reading.names import Names
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.refusals import ColumnError, refusal
-from distdt.data.reading.summary import EMPTY, ColumnSummary, reason_to_leave_out, summarise
+from distdt.data.reading.sheet import Cells, placeholder
 from distdt.data.reading.text import Converted, TextColumn, tidied
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from distdt.data.columns import decimals_as_floats
 from distdt.data.reading.arrays import dictionary_column, encoded_text, some, without
-from distdt.data.reading.layout import Cells, told_apart
+from distdt.data.reading.sheet import Cells, told_apart
 from distdt.data.reading.text import without_sentinels
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from distdt.data.reading import limits
-from distdt.data.reading.layout import HEAD_ROWS, Cells, find_header, is_empty, name_cells
 from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.sheet import HEAD_ROWS, Cells, find_header, is_empty, name_cells
 from distdt.errors import InputError
 from distdt.text import counted, quoted
 

@@ -15,9 +15,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from distdt.data.reading import limits
 from distdt.data.reading.arrays import every
-from distdt.data.reading.layout import HEAD_ROWS, Cells, find_header, name_cells
 from distdt.data.reading.names import folded
 from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.sheet import HEAD_ROWS, Cells, find_header, name_cells
 from distdt.data.unpacking import check_unpacked
 from distdt.errors import InputError
 from distdt.text import listed, quoted

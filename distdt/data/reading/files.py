@@ -9,8 +9,8 @@ from pyarrow.fs import FileSelector, FileSystem, FileType
 from distdt.data.reading import limits
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.delimited import read_delimited
-from distdt.data.reading.layout import Cells
 from distdt.data.reading.options import ReadOptions
+from distdt.data.reading.sheet import Cells
 from distdt.data.unpacking import Unpacked, explaining, read_unpacked
 from distdt.errors import InputError
 from distdt.locations import Location, resolve

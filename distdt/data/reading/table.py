@@ -15,11 +15,16 @@ from distdt.data.notations import with_notations
 from distdt.data.reading import declared
 from distdt.data.reading.arrays import some
 from distdt.data.reading.converting import Converter, infer_columns, match_columns, refuse_unusable
+from distdt.data.reading.descriptions import (
+    ColumnSummary,
+    note_on_column,
+    refuse_continuous,
+    summarise,
+)
 from distdt.data.reading.files import read_file
-from distdt.data.reading.layout import Cells, placeholder
 from distdt.data.reading.names import Names, folded
 from distdt.data.reading.options import ReadOptions
-from distdt.data.reading.summary import ColumnSummary, note_on_column, refuse_continuous, summarise
+from distdt.data.reading.sheet import Cells, placeholder
 from distdt.data.reading.text import Converted, tidied
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 from logging import getLogger
 from typing import Any
 
-from distdt.classification import Settings, grow
-from distdt.classification.sampling import QAOA, SampledSolver, Uniform
-from distdt.classification.storing import metrics_row
+from distdt.cart import Settings, grow
+from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
+from distdt.cart.storing import metrics_row
 from distdt.data.datasets import DATASETS, is_available, load_dataset
-from distdt.data.encoding import Dataset
+from distdt.data.encoder import Dataset
 from distdt.data.reading import read_table
 from distdt.data.weights import encode_reading
 from distdt.errors import InputError

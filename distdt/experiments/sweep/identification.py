@@ -8,7 +8,7 @@ from typing import Any
 from distdt.experiments.sweep.cells import Cell, Row, Source
 from distdt.experiments.sweep.grids import File, Types, combinations, required
 from distdt.identification import Instance, Key
-from distdt.identification.identifying import check_method, find_key
+from distdt.identification.fit import check_method, find_key
 from distdt.identification.storing import read_instance
 from distdt.tree import Tree
 

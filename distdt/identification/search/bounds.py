@@ -3,7 +3,7 @@
 import numpy as np
 
 from distdt.compiled import kernel, subroutine
-from distdt.identification.search.layout import Entries, Rules, Scratch, Space
+from distdt.identification.search.stacks import Entries, Rules, Scratch, Space
 
 
 @kernel

@@ -3,17 +3,9 @@
 import numpy as np
 
 from distdt.compiled import subroutine
-from distdt.identification.plan import LEAF, OPEN
+from distdt.identification.draft import LEAF, OPEN
 from distdt.identification.search.bounds import questions_after
-from distdt.identification.search.dividing import describe
-from distdt.identification.search.layout import (
-    CHOOSING,
-    NO_TEST,
-    Effort,
-    Rules,
-    Space,
-    State,
-)
+from distdt.identification.search.partition import describe
 from distdt.identification.search.scoring import (
     bound_plain,
     count_ones,
@@ -23,6 +15,14 @@ from distdt.identification.search.scoring import (
     score_by_test,
     score_labelled,
     score_plain,
+)
+from distdt.identification.search.stacks import (
+    CHOOSING,
+    NO_TEST,
+    Effort,
+    Rules,
+    Space,
+    State,
 )
 
 _FEW_OUTCOMES = 4

@@ -16,7 +16,7 @@ from distdt.identification.search.bounds import (
     run_questions,
     sum_weights,
 )
-from distdt.identification.search.layout import Entries, Rules, Scratch, Space
+from distdt.identification.search.stacks import Entries, Rules, Scratch, Space
 
 
 @subroutine

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError, identify, load
-from distdt.data.pieces import pieces_of
+from distdt.data.fragments import pieces_of
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.hardness import Formula
 from tests.conftest import CASES, ROOT

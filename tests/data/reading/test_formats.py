@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
-from distdt.data.pieces import Piece
+from distdt.data.fragments import Piece
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.table import typed

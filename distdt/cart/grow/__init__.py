@@ -1,0 +1,1 @@
+"""The growing loop, and the Tree that is built from its log."""

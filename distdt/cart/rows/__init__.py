@@ -1,0 +1,1 @@
+"""Where training rows live, and the histograms that are counted from them."""

@@ -1,0 +1,123 @@
+"""Histograms of the counted columns: the weight of each class at each code."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from distdt.cart.layout import CACHED_CELLS, VECTOR_BYTES, Layout
+from distdt.compiled import kernel, prefetch, subroutine
+
+_ROWS_A_FLUSH = 255  # what a byte can count
+
+
+def vector_space(layout: Layout, n_classes: int, is_weighted: bool) -> int:
+    """The bytes that `count` needs to count by vectors; 0 where that would not pay."""
+    n_columns = len(layout.offsets) - 1
+    n_vectors = -(-n_columns // VECTOR_BYTES) * layout.most_counted
+    pays = not is_weighted and layout.most_counted <= 256 and n_vectors < n_columns
+    return n_classes * n_vectors * VECTOR_BYTES if pays else 0
+
+
+@kernel(allocates=False)
+def count(
+    matrix: np.ndarray,
+    offsets: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    bounds: np.ndarray,
+    nodes: np.ndarray,
+    space: np.ndarray,
+    histograms: np.ndarray,
+) -> None:
+    """Adds to `histograms`. `space` holds zeros, before and after."""
+    n_columns = matrix.shape[1]
+    for place in range(len(nodes)):
+        rows, histogram = (
+            order[bounds[nodes[place], 0] : bounds[nodes[place], 1]],
+            histograms[place],
+        )
+        by_vectors = len(space) and len(rows) * n_columns > 2 * histogram.size
+        for first in range(0, len(rows), _ROWS_A_FLUSH):
+            chunk = rows[first : first + _ROWS_A_FLUSH]
+            for row in chunk[: len(chunk) * (matrix.size > CACHED_CELLS)]:
+                prefetch(y, row)
+                prefetch(matrix, row * n_columns)
+                prefetch(matrix, (row + 1) * n_columns - 1)
+            if by_vectors:
+                _count_by_vectors(matrix, offsets, y, chunk, space, histogram)
+            else:
+                _count_by_cells(matrix, offsets, y, weights, chunk, histogram)
+
+
+@subroutine(inline=True)
+def _count_by_cells(
+    matrix: np.ndarray,
+    offsets: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    for row in rows:
+        codes, cells = matrix[row], histogram[y[row]]
+        weight = weights[row] if len(weights) else 1
+        for column in range(len(codes)):
+            cells[offsets[column] + codes[column]] += weight
+        if len(weights):
+            cells = histogram[-1]
+            for column in range(len(codes)):
+                cells[offsets[column] + codes[column]] += 1
+
+
+@subroutine(inline=True)
+def _count_by_vectors(
+    matrix: np.ndarray,
+    offsets: np.ndarray,
+    y: np.ndarray,
+    rows: np.ndarray,
+    space: np.ndarray,
+    histogram: np.ndarray,
+) -> None:
+    """Compare 32 columns with one code at once, into byte counters at [class, code, column]."""
+    n_columns = matrix.shape[1]
+    width = (n_columns + VECTOR_BYTES - 1) // VECTOR_BYTES * VECTOR_BYTES
+    n_codes = len(space) // (len(histogram) * width)
+    for first in range(0, n_columns, VECTOR_BYTES):
+        for row in rows:
+            counters, source = y[row] * n_codes * width + first, row * n_columns + first
+            for code in range(n_codes):
+                _add_matches(space, counters + code * width, matrix, source, code)
+    for c in range(len(histogram)):
+        for column in range(n_columns):
+            counter = np.uint64(c * n_codes * width + column)
+            for cell in range(offsets[column], offsets[column + 1]):
+                histogram[c, cell] += space[counter]
+                counter += np.uint64(width)
+    for place in range(len(space)):
+        space[place] = 0
+
+
+@intrinsic
+def _add_matches(_: Any, counters: Any, at: Any, codes: Any, start: Any, code: Any) -> Any:
+    """`counters[at : at + 32] += codes.flat[start : start + 32] == code`, on bytes, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(8), VECTOR_BYTES)
+
+        def address(place: int) -> Any:
+            array = context.make_array(signature.args[place])(context, builder, arguments[place])
+            pointer = builder.gep(array.data, [arguments[place + 1]])
+            return builder.bitcast(pointer, vector.as_pointer())
+
+        indexes = ir.VectorType(ir.IntType(32), VECTOR_BYTES)
+        single = builder.insert_element(vector(None), arguments[4], ir.IntType(32)(0))
+        wanted = builder.shuffle_vector(single, single, indexes(None))
+        matches = builder.icmp_unsigned("==", builder.load(address(2), align=1), wanted)
+        total = builder.add(builder.load(address(0), align=1), builder.zext(matches, vector))
+        builder.store(total, address(0), align=1)
+
+    return numba.void(counters, numba.int64, codes, numba.int64, numba.uint8), generate

@@ -1,0 +1,72 @@
+"""The best partition of one count table, by the same search that grows trees."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from distdt.cart.layout import COLUMN, NO_LISTS, Layout
+from distdt.cart.nodes import Nodes
+from distdt.cart.options import Settings
+from distdt.cart.split.best import Rules, new_contest
+from distdt.cart.split.finder import NO_SAMPLES, choose
+from distdt.cart.split.tables import checked_counts, tables_of
+from distdt.engine import SERIAL
+
+if TYPE_CHECKING:
+    from distdt.cart.split.sampled import SampledSolver
+
+
+class Split(NamedTuple):
+    right: np.ndarray  # bool for each value; all False if no split scores above 0
+    score: float
+    proven: bool  # no split is better
+
+
+def best_split(
+    counts: ArrayLike,
+    solver: "str | SampledSolver" = "exact",
+    *,
+    criterion: str = "twoing",
+    min_samples_leaf: int = 1,
+    exact_limit: int = Settings.exact_limit,
+    seed: int = 0,
+) -> Split:
+    """The best partition of the values of `counts[value, class]`.
+
+    The first value that has rows goes left, and so does any value without rows.
+    """
+    settings = Settings(
+        solver=solver,
+        criterion=criterion,
+        min_samples_leaf=min_samples_leaf,
+        exact_limit=exact_limit,
+        seed=seed,
+    )
+    table = checked_counts(counts)
+    rules = settings.rules(int(table.sum()))
+    samples = NO_SAMPLES
+    if sampler := settings.sampler:
+        present = table[table.any(axis=1)][:, table.any(axis=0)]
+        sampler.check_width("counts", len(present))
+        if min(present.shape) > 1 and len(present) <= sampler.max_values:
+            tables = tables_of([present])
+            samples = sampler.solve(tables, rules.criterion, rules.min_leaf, int(seed), SERIAL)[
+                None
+            ]
+    return search_table(table, rules, samples)
+
+
+def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPLES) -> Split:
+    n_values, n_classes = table.shape
+    histograms = np.array(table.T, np.int32, order="C")[None]
+    zero = np.zeros(1, np.int64)
+    node = Nodes(zero, zero, histograms.sum(axis=2, dtype=np.int32))
+    columns = np.array([(False, False, -1, n_values, -1, 0, 0)], COLUMN)
+    contest = new_contest(
+        rules, Layout(columns, np.array([0, n_values]), n_values, n_values), n_classes
+    )
+    splits, _ = choose(contest, columns, NO_LISTS, node, histograms, samples)
+    right = np.zeros(n_values, bool)
+    right[splits.codes[splits.n_codes[:1].sum() :]] = True
+    return Split(right, float(splits.records["score"][0]), bool(splits.records["proven"][0]))

@@ -1,0 +1,158 @@
+"""One pass over a plan: workers search under some of its nodes, and what is cheaper is grafted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from distdt.engine import Engine
+from distdt.identification.draft import Plan, Subproblem
+from distdt.identification.problem import Problem
+from distdt.identification.search import TOLERANCE, Deadline, Effort, Found, search
+from distdt.identification.search.bounds import balanced_table
+
+_BUNDLE_ITEMS = 2**12  # small tasks travel together, up to so many items
+
+
+class _Task(NamedTuple):
+    node: int
+    subproblem: Subproblem
+    effort: Effort
+    incumbent: float
+    has_groups: bool
+    max_work: float
+
+
+class Improver:
+    """Holds the best plan so far, and the best lower bound that a search has proven."""
+
+    def __init__(self, problem: Problem, plan: Plan, engine: Engine) -> None:
+        self._problem, self._engine = problem, engine
+        self.bound = 0.0
+        self._adopt(plan)
+
+    @property
+    def cost(self) -> float:
+        return float(self._costs[0])
+
+    def search_under(
+        self,
+        nodes: Sequence[int],
+        effort: Effort,
+        deadline: Deadline,
+        *,
+        item_work: float = np.inf,
+        below: float = np.inf,
+    ) -> float:
+        """Seek cheaper subtrees, and return the fraction of their items whose search finished.
+
+        No node may be under another. `item_work` limits a search by its number of items, and
+        `below` confines it to trees that cost less than that.
+        """
+        plan, workers = self.plan, self._engine.workers
+        nodes = sorted((n for n in nodes if not plan.proven[n]), key=lambda n: -plan.size[n])
+        if not nodes:
+            return 1.0
+        # Workers take turns at a root's tests only if none can run out of work, for otherwise
+        # the result would depend on their number.
+        total = int(plan.size[nodes].sum())
+        turns = {
+            node: -(-int(plan.size[node]) * workers // total) if item_work == np.inf else 1
+            for node in nodes
+        }
+        in_time = takewhile(lambda _: not deadline.has_passed, nodes)
+        tasks = (
+            task._replace(effort=effort._replace(turn=turn, turns=turns[task.node]))
+            for task in (self._task(node, item_work, below) for node in in_time)
+            for turn in range(turns[task.node])
+        )
+        bundles = _bundled(tasks, min(total // (16 * workers), _BUNDLE_ITEMS))
+        results: dict[int, list[Found]] = {}
+        finished = 0
+        try:
+            for bundle in self._engine.map(_search_all, bundles, shared=(self._problem, deadline)):
+                for node, found in bundle:
+                    founds = results.setdefault(node, [])
+                    founds.append(found)
+                    if sum(found.is_complete for found in founds) == turns[node]:
+                        finished += plan.size[node]
+        finally:  # Ctrl-C must not lose what has come back
+            self._graft(results, turns)
+        return finished / total
+
+    def _task(self, node: int, item_work: float, below: float) -> _Task:
+        plan = self.plan
+        n_held = plan.first_item[plan.end[node]] - plan.first_item[node]
+        return _Task(
+            node=node,
+            subproblem=plan.subproblem(node, has_unknown=self._problem.cells.has_unknown),
+            effort=Effort(),
+            incumbent=min(float(self._costs[node]), below),
+            has_groups=bool(n_held > self._leaves[node]),
+            max_work=item_work * plan.size[node],
+        )
+
+    def _graft(self, results: dict[int, list[Found]], turns: dict[int, int]) -> None:
+        subtrees = {}
+        for node, founds in results.items():
+            tolerance = TOLERANCE * self._costs[node]
+            cheaper = [found for found in founds if found.plan is not None]
+            cost = min((found.cost for found in cheaper), default=self._costs[node])
+            proven = self.plan.proven[node : self.plan.end[node]]
+            if cheaper:
+                tied = (found for found in cheaper if found.cost <= cost + tolerance)
+                subtree = min(tied, key=lambda found: found.rank).plan
+                assert subtree is not None
+                subtrees[node], proven = subtree, subtree.proven
+            bound = min(found.bound for found in founds) if len(founds) == turns[node] else 0.0
+            if cost <= bound + 2 * tolerance:
+                proven[:] = True
+            if node == 0:
+                self.bound = max(self.bound, bound)
+        if subtrees:
+            self._adopt(self.plan.graft(subtrees))
+
+    def _adopt(self, plan: Plan) -> None:
+        """Subtrees that are perfectly balanced, and of the cheapest tests, need no search."""
+        problem = self._problem
+        self._costs = problem.subtree_costs(plan)
+        self._leaves = plan.subtree_sums(plan.is_leaf.astype(np.float64)).astype(np.int64)
+        if problem.labelling is None and not problem.cells.has_unknown:
+            fan = max(2, int(problem.cells.n_outcomes.max()))
+            unit = problem.test_costs.min() * problem.item_weights.min()
+            floor = unit * balanced_table(int(self._leaves[0]), fan)[self._leaves] * (1 + TOLERANCE)
+            plan = replace(plan, proven=plan.proven | (self._costs <= floor))
+        self.plan = plan
+
+
+def _bundled(tasks: Iterator[_Task], least_items: int) -> Iterator[list[_Task]]:
+    bundle, n_items = [], 0
+    for task in tasks:
+        bundle.append(task)
+        n_items += len(task.subproblem.items)
+        if n_items >= least_items:
+            yield bundle
+            bundle, n_items = [], 0
+    if bundle:
+        yield bundle
+
+
+def _search_all(
+    problem: Problem, deadline: Deadline, tasks: list[_Task]
+) -> list[tuple[int, Found]]:
+    results = []
+    for node, subproblem, effort, incumbent, has_groups, max_work in tasks:
+        if deadline.has_passed:
+            break
+        found = search(
+            problem.restrict(subproblem),
+            effort,
+            incumbent=incumbent,
+            has_groups=has_groups,
+            max_work=max_work,
+            deadline=deadline,
+        )
+        results.append((node, found._replace(plan=found.plan and found.plan.within(subproblem))))
+    return results
