@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
-from distdt.cart import Settings, apply
+from distdt.cart import Options, apply
 from distdt.cart.grow.fitting import threads_for, wide_columns
 from distdt.cart.model_selection import select_tree
 from distdt.cart.predict import class_counts, unproven_message, unseen_message
@@ -83,7 +83,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         ccp_alpha: float | Literal["cv"] = 0.0,
         cv: int = 10,
         class_weight: dict[Any, float] | Literal["balanced"] | None = None,
-        exact_limit: int = Settings.exact_limit,
+        exact_limit: int = Options.exact_limit,
         n_jobs: int | None = 1,
         engine: str | Engine = "local",
         random_state: int | np.random.RandomState | None = None,
@@ -205,7 +205,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def from_run(cls, run: "Run", name: str | None = None) -> Self:
         tree = run.tree(name)
-        settings = Settings.from_description(run.options) if run.kind == "fit" else Settings()
+        settings = Options.from_description(run.options) if run.kind == "fit" else Options()
         parameters: dict[str, Any] = vars(settings) | {"max_bins": run.options.get("max_bins")}
         alpha: float = run.details.get("ccp_alpha", run.options.get("ccp_alpha")) or 0.0
         model = cls(random_state=parameters.pop("seed"), ccp_alpha=alpha, **parameters)
@@ -248,7 +248,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         if names is not None:
             self.feature_names_in_ = np.array(names, object)
 
-    def _settings(self, n_rows: int) -> Settings:
+    def _settings(self, n_rows: int) -> Options:
         def in_rows(size: Any, least: int) -> Any:
             is_share = isinstance(size, float) and 0 < size <= 1
             return max(least, int(np.ceil(size * n_rows))) if is_share else size
@@ -256,7 +256,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         seed: Any = self.random_state or 0
         if not isinstance(seed, int | Integral):
             seed = check_random_state(seed).randint(2**31)
-        return Settings(
+        return Options(
             max_depth=self.max_depth,
             criterion=self.criterion,
             branching=self.branching,

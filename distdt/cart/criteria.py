@@ -1,17 +1,17 @@
 """Score a split, and compare two splits exactly.
 
-A *tally* describes a set of rows as an int64 vector: with m classes present at the node, entries
+A *stats* describes a set of rows as an int64 vector: with m classes present at the node, entries
 0..m-1 are the weight of each class, entry m is their sum, and entry m+1 is the number of rows.
 Without sample weights, each row weighs 1.
 
 A node weighs N, n_c in class c. One side of a split weighs L, l_c in class c; the other weighs R.
-With d_c = N l_c − L n_c, a split's *merit* is its score times a constant of the node:
+With d_c = N l_c − L n_c, a split's *gain* is its score times a constant of the node:
 
-    twoing    (Σ |d_c|)² / (L R)          score = merit / 4N²
-    gini      Σ d_c² / (L R)              score = merit / N², the fall in Gini impurity
-    entropy   N × information gain, nats  score = merit / (N ln 2), in bits
+    twoing    (Σ |d_c|)² / (L R)          score = gain / 4N²
+    gini      Σ d_c² / (L R)              score = gain / N², the fall in Gini impurity
+    entropy   N × information gain, nats  score = gain / (N ln 2), in bits
 
-A merit is also the sum of a *term* for each side, less the term of the node. Cutting a side into
+A gain is also the sum of a *term* for each side, less the term of the node. Cutting a side into
 more parts never lowers that sum, which is what every bound here rests on.
 """
 
@@ -25,10 +25,10 @@ from distdt.compiled import frozen, kernel, subroutine
 TWOING, GINI, ENTROPY = 0, 1, 2
 CRITERIA = {"twoing": TWOING, "gini": GINI, "entropy": ENTROPY}
 
-# Merits closer than this are compared in integers. Entropies, which are irrational, tie.
+# Gains closer than this are compared in integers. Entropies, which are irrational, tie.
 NEAR = 1e-11
 
-# Up to this N, numerators are exact floats and unequal merits differ by more than a rounding.
+# Up to this N, numerators are exact floats and unequal gains differ by more than a rounding.
 _FLOATS_ARE_EXACT = 600
 
 _TABULATED_WEIGHTS = 2**14
@@ -38,8 +38,8 @@ _LOW_HALF = np.uint64(2**32 - 1)
 
 
 @kernel(allocates=False, inline=True)
-def merit_of(criterion: int, side: np.ndarray, node: np.ndarray, m: int) -> float:
-    """The merit of parting the tally `side` from the tally `node`. Neither part may be empty."""
+def proxy_gain(criterion: int, side: np.ndarray, node: np.ndarray, m: int) -> float:
+    """The gain of parting the stats `side` from the stats `node`. Neither part may be empty."""
     if criterion == ENTROPY:
         return _information(side, node, m)
     return numerator(criterion, side, node, m) / float(side[m] * (node[m] - side[m]))
@@ -70,21 +70,21 @@ def x_log_x_table() -> np.ndarray:
 @subroutine(inline=True)
 def term_of(
     criterion: int,
-    tally: np.ndarray,
+    stats: np.ndarray,
     sign: int,
     other: np.ndarray,
     node: np.ndarray,
     m: int,
     x_log_x: np.ndarray,
 ) -> float:
-    """The term of the part `tally + sign * other`, which may not be empty."""
-    total, weight, term = node[m], tally[m] + sign * other[m], 0.0
+    """The term of the part `stats + sign * other`, which may not be empty."""
+    total, weight, term = node[m], stats[m] + sign * other[m], 0.0
     if criterion == ENTROPY:
         for c in range(m):
-            term += _x_log_x(x_log_x, tally[c] + sign * other[c])
+            term += _x_log_x(x_log_x, stats[c] + sign * other[c])
         return term - _x_log_x(x_log_x, weight)
     for c in range(m):
-        excess = float(total * (tally[c] + sign * other[c]) - weight * node[c])
+        excess = float(total * (stats[c] + sign * other[c]) - weight * node[c])
         term += abs(excess) if criterion == TWOING else excess * excess
     return (term * term if criterion == TWOING else term) / float(total * weight)
 
@@ -108,29 +108,29 @@ def _information(side: np.ndarray, node: np.ndarray, m: int) -> float:
 
 
 @kernel(allocates=False, inline=True)
-def score_of(criterion: int, merit: float, total: int) -> float:
+def score_of(criterion: int, gain: float, total: int) -> float:
     if criterion == ENTROPY:
-        return merit / (total * math.log(2.0))
-    return merit / (float(total) * float(total) * (4.0 if criterion == TWOING else 1.0))
+        return gain / (total * math.log(2.0))
+    return gain / (float(total) * float(total) * (4.0 if criterion == TWOING else 1.0))
 
 
 @subroutine(inline=True)
 def compare(
     criterion: int,
-    merit: float,
+    gain: float,
     side: np.ndarray,
-    rival_merit: float,
+    rival_gain: float,
     rival_side: np.ndarray,
     node: np.ndarray,
     m: int,
 ) -> int:
     """1 if the first split is better, -1 if its rival is, and 0 on a true tie."""
-    is_near = abs(merit - rival_merit) <= NEAR * rival_merit
+    is_near = abs(gain - rival_gain) <= NEAR * rival_gain
     if is_near and criterion == ENTROPY:
         return 0
     if is_near and node[m] > _FLOATS_ARE_EXACT:
         return _compare_in_integers(criterion, side, rival_side, node, m)
-    return int(merit > rival_merit) - int(merit < rival_merit)
+    return int(gain > rival_gain) - int(gain < rival_gain)
 
 
 @subroutine

@@ -95,7 +95,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, domain: Domain, most_codes: float, sparse: SparseCodes | None = None) -> "Layout":
         """Columns in `sparse`, and those with more than `most_codes` codes, are listed."""
-        n_codes, n_levels = frozen(domain.n_codes), frozen(domain.levels.counts)
+        n_codes, n_levels = frozen(domain.n_codes), frozen(domain.bins.counts)
         columns, offsets = np.zeros(len(n_codes), COLUMN), np.zeros(len(n_codes) + 1, np.uint32)
         columns["zero_code"] = sparse.zero_codes if sparse else -1
         n_counted, most_counted, most_tabulated = _place_columns(

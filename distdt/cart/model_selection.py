@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from distdt.cart.grow.fitting import grow
-from distdt.cart.options import Settings
+from distdt.cart.options import Options
 from distdt.cart.pruning import PruningPath, cross_validate, prune
 from distdt.cart.rows.sample import folds_of
 from distdt.data.encoder import Dataset
@@ -47,7 +47,7 @@ class _Trial(NamedTuple):
 
 def select_tree(
     dataset: Dataset,
-    settings: Settings,
+    settings: Options,
     ccp_alpha: float | Literal["cv"],
     n_folds: int,
     engine: Engine = SERIAL,

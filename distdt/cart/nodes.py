@@ -26,13 +26,13 @@ class Nodes(NamedTuple):
         return self.counts[:, -1].astype(np.int64) if rules.weighted else self.counts.sum(axis=1)
 
 
-class Batch(NamedTuple):
+class Frontier(NamedTuple):
     nodes: Nodes
     histograms: np.ndarray | None = None  # (nodes, classes, cells) int32; None until counted
 
-    def take(self, which: np.ndarray | slice) -> "Batch":
+    def take(self, which: np.ndarray | slice) -> "Frontier":
         histograms = None if self.histograms is None else self.histograms[which]
-        return Batch(self.nodes.take(which), histograms)
+        return Frontier(self.nodes.take(which), histograms)
 
 
 @kernel(allocates=False, inline=True)

@@ -19,7 +19,7 @@ _WORK_A_SUBSET = 8  # so each step up in `exact_limit` doubles the work that a s
 
 
 @dataclass(frozen=True)
-class Settings:
+class Options:
     max_depth: int | None = None
     criterion: str = "twoing"
     branching: str = "binary"
@@ -65,7 +65,7 @@ class Settings:
             weighted=weighted,
             subset_limit=int(self.exact_limit),
             grouping_limit=int(self.exact_limit),
-            work_limit=_WORK_A_SUBSET << max(int(self.exact_limit), Settings.exact_limit),
+            work_limit=_WORK_A_SUBSET << max(int(self.exact_limit), Options.exact_limit),
         )
 
     def describe(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Settings:
         return described | {"solver": self.sampler.describe() if self.sampler else "exact"}
 
     @classmethod
-    def from_description(cls, description: Mapping[str, Any]) -> "Settings":
+    def from_description(cls, description: Mapping[str, Any]) -> "Options":
         values = {field.name: description[field.name] for field in fields(cls)}
         if values["solver"] != "exact":
             from distdt.cart.split.sampled import solver_from

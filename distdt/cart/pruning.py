@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.cart.grow.fitting import grow
-from distdt.cart.options import Settings
+from distdt.cart.options import Options
 from distdt.cart.predict import leaves_of, rightly_labelled
 from distdt.compiled import kernel, subroutine
 from distdt.data.encoder import Dataset
@@ -54,7 +54,7 @@ def collapse_prices(tree: Tree) -> np.ndarray:
 def cross_validate(
     tree: Tree,
     dataset: Dataset,
-    settings: Settings,
+    settings: Options,
     folds: np.ndarray,
     engine: Engine = SERIAL,
     progress: Callable[[float], None] | None = None,
@@ -77,7 +77,7 @@ def cross_validate(
 
 
 def _fold_errors(
-    dataset: Dataset, settings: Settings, folds: np.ndarray, alphas: np.ndarray, fold: int
+    dataset: Dataset, settings: Options, folds: np.ndarray, alphas: np.ndarray, fold: int
 ) -> np.ndarray:
     tree = grow(dataset.take(np.flatnonzero(folds != fold)), settings)
     held_out = dataset.take(np.flatnonzero(folds == fold))

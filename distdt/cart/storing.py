@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from distdt.cart.options import Settings
+from distdt.cart.options import Options
 from distdt.cart.predict import accuracy
 from distdt.tree import Tree
 
 
 def metrics_row(
-    dataset: str, tree: Tree, settings: Settings, seconds: float, **more: Any
+    dataset: str, tree: Tree, settings: Options, seconds: float, **more: Any
 ) -> dict[str, Any]:
     """A row of metrics.parquet. `accuracy` is on the training rows."""
     sampler = settings.sampler

@@ -41,7 +41,7 @@ def compare(
     read_options: "ReadOptions",
 ) -> None:
     """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
-    from distdt.cart import Settings
+    from distdt.cart import Options
     from distdt.cart.grow.fitting import wide_columns
     from distdt.data.reading import read_table
     from distdt.data.weights import encode_reading
@@ -51,7 +51,7 @@ def compare(
     from distdt.runs import optional_writer
 
     depths, all_seeds = whole_numbers("--heights", heights), range(seed, seed + seeds)
-    settings = Settings(max(depths), criterion, branching, solver, seed=seed)
+    settings = Options(max(depths), criterion, branching, solver, seed=seed)
     described = settings.describe() | {"heights": depths, "seeds": seeds, "data": shown(data)}
     described["reading"] = vars(read_options)
     with optional_writer(out, kind="compare", options=described, overwrite=overwrite) as run:

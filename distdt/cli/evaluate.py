@@ -33,8 +33,8 @@ def evaluate(
 ) -> None:
     """Print accuracy, figures for each class and the confusion matrix."""
     from distdt.cart.predict import class_counts, unseen_message
-    from distdt.cart.streaming import evaluate_pieces
-    from distdt.data.fragments import pieces_of
+    from distdt.cart.streaming import evaluate_fragments
+    from distdt.data.fragments import fragments_of
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.runs import open_run
@@ -45,9 +45,11 @@ def evaluate(
     target = target or stored.details.get("target")
     if target is None:
         raise InputError("This run does not name its target. Pass --target.")
-    pieces, read_options = pieces_of(data), read_options.following(stored.reading(tree))
+    fragments, read_options = fragments_of(data), read_options.following(stored.reading(tree))
     with open_engine(engine, workers, address) as pool:
-        result, n_unseen, n_left_out = evaluate_pieces(model, pieces, target, read_options, pool)
+        result, n_unseen, n_left_out = evaluate_fragments(
+            model, fragments, target, read_options, pool
+        )
     if n_left_out:
         note(f"Rows left out for lack of a target: {n_left_out:,}.")
     if n_unseen:

@@ -82,17 +82,17 @@ def fit(
     read_options: "ReadOptions",
 ) -> None:
     """Grow a classification tree."""
-    from distdt.cart import Settings
+    from distdt.cart import Options
     from distdt.cart.grow.fitting import wide_columns
-    from distdt.data.fragments import is_data_set, pieces_of
+    from distdt.data.fragments import fragments_of, is_data_set
     from distdt.data.reading import read_table
-    from distdt.data.summary import survey_pieces
+    from distdt.data.summary import survey_fragments
     from distdt.engine import open_engine
     from distdt.experiments.training import Plan, train, train_on_shards
     from distdt.locations import shown, stem
     from distdt.runs import optional_writer
 
-    settings = Settings(
+    settings = Options(
         max_depth,
         criterion,
         branching,
@@ -116,13 +116,13 @@ def fit(
     described = plan.describe() | {"data": list(map(shown, data)), "reading": vars(read_options)}
     with optional_writer(out, kind="fit", options=described, overwrite=overwrite) as run:
         if shard:
-            pieces = pieces_of(data)
+            fragments = fragments_of(data)
         else:
             reading = read_table(data[0], read_options, target=target)
             print_reading(reading)
         with open_engine(engine, workers, address) as pool, progress("Growing") as report:
             if shard:
-                survey = survey_pieces(pieces, target, read_options, max_bins, pool.map)
+                survey = survey_fragments(fragments, target, read_options, max_bins, pool.map)
                 _print_survey(survey)
                 training = train_on_shards(survey, plan, pool, run, report)
             else:
@@ -155,7 +155,7 @@ def _print_survey(survey: "Survey") -> None:
     from distdt.data.schema import Kind
 
     schema = survey.domain.schema
-    note(f"Read {survey.n_rows:,} rows in {len(survey.pieces):,} pieces.")
+    note(f"Read {survey.n_rows:,} rows in {len(survey.fragments):,} fragments.")
     for kind, word in (
         (Kind.REAL, "Numbers"),
         (Kind.DATE, "Dates"),

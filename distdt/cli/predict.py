@@ -42,17 +42,17 @@ def predict(
     import pyarrow as pa
 
     from distdt.cart.predict import class_counts, unseen_message
-    from distdt.cart.streaming import route_pieces
-    from distdt.data.fragments import pieces_of
+    from distdt.cart.streaming import route_fragments
+    from distdt.data.fragments import fragments_of
     from distdt.data.writing import write_table
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.locations import check_output
     from distdt.runs import open_run
 
-    stored, pieces = open_run(run), pieces_of(data)
+    stored, fragments = open_run(run), fragments_of(data)
     if out is not None:
-        inputs = [*stored.file_locations, *(piece.location for piece in pieces)]
+        inputs = [*stored.file_locations, *(fragment.location for fragment in fragments)]
         check_output(out, inputs, overwrite=overwrite)
     model = stored.tree(tree)
     counts, read_options = class_counts(model), read_options.following(stored.reading(tree))
@@ -63,7 +63,7 @@ def predict(
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen
         with open_engine(engine, workers, address) as pool, progress("Predicting") as report:
-            results = route_pieces(model, pieces, keep or (), read_options, pool)
+            results = route_fragments(model, fragments, keep or (), read_options, pool)
             for done, (routed, kept) in enumerate(results, 1):
                 n_unseen += routed.n_unseen
                 for name in kept.keys() & names:
@@ -76,7 +76,7 @@ def predict(
                     ]
                     columns += list(counts.shares_of(leaves).T.copy()) if probabilities else []
                     yield pa.table(columns, [*kept, *names])
-                report(done / len(pieces))
+                report(done / len(fragments))
 
     write_table(batches(), out)
     if n_unseen:

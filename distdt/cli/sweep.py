@@ -73,7 +73,7 @@ def _stopping_at_ctrl_c() -> Iterator[None]:
 
 
 def _print_means(results: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
-    """One line for each setting, over its seeds. Settings that never vary are left out."""
+    """One line for each setting, over its seeds. Options that never vary are left out."""
     values: dict[str, set[Any]] = defaultdict(set)
     for columns, _ in results:
         for name, value in columns.items():

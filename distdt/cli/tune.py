@@ -42,19 +42,19 @@ def tune(
     from distdt.runs import RunWriter, is_run, open_run
 
     grid = whole_numbers("--layers", layers), whole_numbers("--qubits", qubits)
-    plan = tuning.Plan(*grid, mixer, qaoa_encoding, criterion, tables, steps, seed)
+    wanted = tuning.TuningOptions(*grid, mixer, qaoa_encoding, criterion, tables, steps, seed)
     known = read_angles(start) if start is not None else ()
     if start is not None and is_run(start):
         earlier = open_run(start).options["encoding"]
         if earlier != qaoa_encoding:
             raise InputError(f"The angles to start from are for --qaoa-encoding {earlier}.")
-    recorded = asdict(plan) | {"start": start}
+    recorded = asdict(wanted) | {"start": start}
     with (
         RunWriter(out, kind="tune", options=recorded, overwrite=overwrite) as run,
         open_engine(engine, workers, address) as pool,
         progress("Tuning") as report,
     ):
-        schedules, metrics = tuning.tune(plan, pool, known=known, progress=report)
+        schedules, metrics = tuning.tune(wanted, pool, known=known, progress=report)
         run.write_bytes(ANGLES_FILE, to_json(schedules))
         run.write_metrics(metrics)
     title = "Median probability of the best split, on tables not used for fitting"

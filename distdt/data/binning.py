@@ -1,7 +1,7 @@
 """Turn a real column into codes that keep its order.
 
-A *level* is one distinct value or, with `max_bins`, a bin of neighbouring values. Missing cells
-get the code after the last level.
+A *bin* is one distinct value or, with `max_bins`, a range of neighbouring values. Missing cells
+get the code after the last bin.
 """
 
 import operator
@@ -19,8 +19,8 @@ _HASH_BITS = 11
 _SKETCH_CELLS = 2**16
 
 
-class Levels(NamedTuple):
-    lows: np.ndarray  # float64, ascending: the least value at each level
+class Bins(NamedTuple):
+    lows: np.ndarray  # float64, ascending: the least value at each bin
     highs: np.ndarray  # the greatest
     has_missing: bool
 
@@ -29,25 +29,25 @@ class Levels(NamedTuple):
         return len(self.lows) + self.has_missing
 
 
-class LevelTable(NamedTuple):
-    """The levels of all columns, end to end."""
+class BinTable(NamedTuple):
+    """The bins of all columns, end to end."""
 
     n_codes: np.ndarray  # int32 for each column
-    counts: np.ndarray  # int32 levels of each column; -1 for a categorical one
+    counts: np.ndarray  # int32 bins of each column; -1 for a categorical one
     firsts: np.ndarray  # each column's place in `lows` and `highs`
     lows: np.ndarray
     highs: np.ndarray
 
     @classmethod
-    def of(cls, meanings: Sequence[Levels | list[str | None]]) -> "LevelTable":
-        """From each column's levels or categories."""
+    def of(cls, meanings: Sequence[Bins | list[str | None]]) -> "BinTable":
+        """From each column's bins or categories."""
         n_codes, counts, firsts, lows, highs = [], [], [0], [np.empty(0)], [np.empty(0)]
         for found in meanings:
-            if isinstance(found, Levels):
+            if isinstance(found, Bins):
                 lows.append(found.lows)
                 highs.append(found.highs)
-            n_codes.append(found.n_codes if isinstance(found, Levels) else len(found))
-            counts.append(len(found.lows) if isinstance(found, Levels) else -1)
+            n_codes.append(found.n_codes if isinstance(found, Bins) else len(found))
+            counts.append(len(found.lows) if isinstance(found, Bins) else -1)
             firsts.append(firsts[-1] + max(counts[-1], 0))
         joined = np.concatenate(lows)
         is_binned = any(map(operator.is_not, lows[1:], highs[1:]))
@@ -59,45 +59,45 @@ class LevelTable(NamedTuple):
             np.concatenate(highs) if is_binned else joined,
         )
 
-    def column(self, column: int) -> Levels | None:
+    def column(self, column: int) -> Bins | None:
         first, count = int(self.firsts[column]), int(self.counts[column])
         held, has_missing = slice(first, first + count), bool(self.n_codes[column] > count)
-        return None if count < 0 else Levels(self.lows[held], self.highs[held], has_missing)
+        return None if count < 0 else Bins(self.lows[held], self.highs[held], has_missing)
 
-    def replaced(self, columns: Sequence[int], other: "LevelTable") -> "LevelTable":
+    def replaced(self, columns: Sequence[int], other: "BinTable") -> "BinTable":
         """With the other's columns in place of these."""
         n_codes, counts, firsts = self.n_codes.copy(), self.counts.copy(), self.firsts.copy()
         n_codes[columns], counts[columns] = other.n_codes, other.counts
         firsts[columns] = other.firsts + len(self.lows)
         lows, highs = np.append(self.lows, other.lows), np.append(self.highs, other.highs)
-        return LevelTable(n_codes, counts, firsts, lows, highs)
+        return BinTable(n_codes, counts, firsts, lows, highs)
 
 
 def code_type(n_codes: int) -> type:
     return np.uint8 if n_codes <= 256 else np.int32
 
 
-def exact_levels(values: np.ndarray) -> tuple[Levels, np.ndarray]:
-    """A level for each distinct value, and each cell's code."""
+def exact_bins(values: np.ndarray) -> tuple[Bins, np.ndarray]:
+    """A bin for each distinct value, and each cell's code."""
     values = frozen(np.ascontiguousarray(values, np.float64))
     codes: np.ndarray = np.empty(len(values), np.uint8)
     distinct = np.empty(_FEW + 1)
-    n_levels, has_missing = _rank_few(values, codes, distinct)
-    if n_levels < 0:
+    n_bins, has_missing = _rank_few(values, codes, distinct)
+    if n_bins < 0:
         # NumPy's vectorised sort gives way to a slow one when it meets a NaN.
         is_missing = np.isnan(values)
         has_missing = bool(is_missing.any())
         order = np.argsort(np.where(is_missing, np.inf, values) if has_missing else values)
         codes, distinct = np.empty(len(values), np.int32), np.empty(len(values))
-        n_levels = _rank_sorted(values, order, codes, distinct)
-    distinct = distinct[:n_levels]
-    return Levels(distinct, distinct, has_missing), codes
+        n_bins = _rank_sorted(values, order, codes, distinct)
+    distinct = distinct[:n_bins]
+    return Bins(distinct, distinct, has_missing), codes
 
 
-def codes_at(levels: Levels, exact: Levels, codes: np.ndarray) -> np.ndarray:
-    """Move codes from the `exact` levels of some values to `levels` that cover those values."""
-    mapping = np.append(np.searchsorted(levels.highs, exact.lows), len(levels.lows))
-    return mapping.astype(code_type(levels.n_codes))[codes]
+def codes_at(bins: Bins, exact: Bins, codes: np.ndarray) -> np.ndarray:
+    """Move codes from the `exact` bins of some values to `bins` that cover those values."""
+    mapping = np.append(np.searchsorted(bins.highs, exact.lows), len(bins.lows))
+    return mapping.astype(code_type(bins.n_codes))[codes]
 
 
 class Sketch(NamedTuple):
@@ -114,10 +114,10 @@ class Sketch(NamedTuple):
     has_missing: bool
 
     @classmethod
-    def of(cls, levels: Levels, codes: np.ndarray) -> "Sketch":
-        """From the result of `exact_levels`."""
-        counts = np.bincount(codes)[: len(levels.lows)]
-        return cls(0, levels.lows, levels.highs, counts, levels.has_missing)._coarsened()
+    def of(cls, bins: Bins, codes: np.ndarray) -> "Sketch":
+        """From the result of `exact_bins`."""
+        counts = np.bincount(codes)[: len(bins.lows)]
+        return cls(0, bins.lows, bins.highs, counts, bins.has_missing)._coarsened()
 
     @classmethod
     def merged(cls, parts: Sequence["Sketch"]) -> "Sketch":
@@ -145,19 +145,19 @@ class Sketch(NamedTuple):
         )
         return Sketch(shift, self.lows[firsts], highs, counts, self.has_missing)
 
-    def levels(self, max_bins: int) -> Levels:
+    def bins(self, max_bins: int) -> Bins:
         """Every distinct value if there are few enough, and else bins of about equal count."""
         sketch = self
         if len(self.counts) > max_bins:
             middles = 2 * np.cumsum(self.counts) - self.counts
             bins = middles * max_bins // (2 * self.counts.sum())
             sketch = self._pooled(np.flatnonzero(np.diff(bins, prepend=-1)), self.shift)
-        return Levels(sketch.lows, sketch.highs, self.has_missing)
+        return Bins(sketch.lows, sketch.highs, self.has_missing)
 
 
 @kernel
 def _rank_few(values: np.ndarray, codes: np.ndarray, distinct: np.ndarray) -> tuple[int, bool]:
-    """Write `codes` and `distinct`; return the number of levels, or -1 if there are many."""
+    """Write `codes` and `distinct`; return the number of bins, or -1 if there are many."""
     slots = np.zeros(1 << _HASH_BITS, np.uint8)  # 1 + the order in which a value was first met
     met = np.empty(_FEW + 1)
     n_met, has_missing = 0, False
@@ -194,12 +194,12 @@ def _rank_few(values: np.ndarray, codes: np.ndarray, distinct: np.ndarray) -> tu
 def _rank_sorted(
     values: np.ndarray, order: np.ndarray, codes: np.ndarray, distinct: np.ndarray
 ) -> int:
-    n_levels, last = 0, np.nan
+    n_bins, last = 0, np.nan
     for row in order:
         value = values[row] + 0.0
-        distinct[n_levels] = value
+        distinct[n_bins] = value
         is_missing = value != value
-        n_levels += (value != last) & (not is_missing)
+        n_bins += (value != last) & (not is_missing)
         last = value
-        codes[row] = n_levels - 1 + is_missing
-    return n_levels
+        codes[row] = n_bins - 1 + is_missing
+    return n_bins

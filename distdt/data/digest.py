@@ -1,11 +1,11 @@
-"""What one piece of a data set holds, in a form that merges exactly with other pieces'."""
+"""What one fragment of a data set holds, in a form that merges exactly with other fragments'."""
 
 from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.data.binning import MAX_BINS, Sketch, exact_levels
+from distdt.data.binning import MAX_BINS, Sketch, exact_bins
 from distdt.data.categories import values_present
 from distdt.data.columns import Factor, Reals, columns_of
 from distdt.data.encoder import (
@@ -13,7 +13,7 @@ from distdt.data.encoder import (
     check_finite,
     target_factor,
 )
-from distdt.data.fragments import Piece
+from distdt.data.fragments import Fragment
 from distdt.data.markers import MARKERS
 from distdt.data.notations import PLAIN, Notation, notations_of, with_zone
 from distdt.data.reading import ReadOptions
@@ -23,7 +23,7 @@ from distdt.locations import shown
 
 
 def holds_only_markers(column: Reals | Factor) -> bool:
-    """Cells such as NA are missing among numbers and values among text, as other pieces show."""
+    """Cells such as NA are missing among numbers and values among text, as other fragments show."""
     return isinstance(column, Factor) and set(column.values) <= {None, *MARKERS}
 
 
@@ -40,10 +40,12 @@ class Digest(NamedTuple):
     checksum: str
 
 
-def digest_of(target: str, options: ReadOptions, max_bins: int | None, piece: Piece) -> Digest:
-    reading, checksum = piece.read(options, target=target)
+def digest_of(
+    target: str, options: ReadOptions, max_bins: int | None, fragment: Fragment
+) -> Digest:
+    reading, checksum = fragment.read(options, target=target)
     if reading.weights is not None:
-        raise InputError(f"The rows of {shown(piece.location)} have weights, which shards lack.")
+        raise InputError(f"The rows of {shown(fragment.location)} have weights, which shards lack.")
     described = [column for column in reading.columns if column.kind != "target"]
     left_out = {column.name: column.detail for column in described if column.kind == "left out"}
     digest = Digest(
@@ -76,7 +78,7 @@ def digest_of(target: str, options: ReadOptions, max_bins: int | None, piece: Pi
             digest.kinds[name] = column.kind
             digest.notations[name] = with_zone(digest.notations.get(name, PLAIN), column.zone)
             digest.values[name] = checked_sketch(
-                name, Sketch.of(*exact_levels(column.values)), max_bins
+                name, Sketch.of(*exact_bins(column.values)), max_bins
             )
     return digest
 

@@ -12,12 +12,12 @@ import numpy as np
 from distdt.checks import whole_number
 from distdt.data.binning import (
     MAX_BINS,
-    Levels,
-    LevelTable,
+    Bins,
+    BinTable,
     Sketch,
     code_type,
     codes_at,
-    exact_levels,
+    exact_bins,
 )
 from distdt.data.categories import (
     codes_of,
@@ -50,7 +50,7 @@ class Domain:
 
     schema: Schema
     classes: list[Any]  # in sorted order, with their original types
-    levels: LevelTable
+    bins: BinTable
     weight_unit: float = 1.0
 
     @classmethod
@@ -58,16 +58,16 @@ class Domain:
         cls,
         names: Sequence[str],
         kinds: Sequence[Kind],
-        meanings: Sequence[Levels | list[str | None]],
+        meanings: Sequence[Bins | list[str | None]],
         classes: list[Any],
         notations: Notations,
     ) -> "Domain":
-        categories = [[] if isinstance(found, Levels) else found for found in meanings]
-        return cls(Schema.of(names, kinds, categories, notations), classes, LevelTable.of(meanings))
+        categories = [[] if isinstance(found, Bins) else found for found in meanings]
+        return cls(Schema.of(names, kinds, categories, notations), classes, BinTable.of(meanings))
 
     @property
     def n_codes(self) -> np.ndarray:
-        return self.levels.n_codes
+        return self.bins.n_codes
 
     @property
     def labels(self) -> list[str]:
@@ -107,14 +107,14 @@ class Dataset:
 
     def routable(self, column: int) -> np.ndarray:
         """The column as `tree.route` takes it."""
-        levels, codes = self.domain.levels.column(column), self.column(column)
-        return codes if levels is None else np.append(levels.lows, np.nan)[codes]
+        bins, codes = self.domain.bins.column(column), self.column(column)
+        return codes if bins is None else np.append(bins.lows, np.nan)[codes]
 
     def fingerprint(self) -> str:
         """Changes with any cell that could change a tree."""
         digest = sha256(repr((self.schema.to_json(), self.domain.labels)).encode())
         rows = self.y, self.weights, self.unrounded
-        for array in (*self.codes, *(self.sparse or ()), *self.domain.levels, *rows):
+        for array in (*self.codes, *(self.sparse or ()), *self.domain.bins, *rows):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -165,16 +165,16 @@ def _encode_thinly(
     classes: list[Any],
     y: np.ndarray,
 ) -> Dataset:
-    levels, sparse = encode_sparse(matrix, is_thin)
+    bins, sparse = encode_sparse(matrix, is_thin)
     kinds, codes = [Kind.REAL.value] * len(names), [_NO_CODES] * len(names)
     categories: list[list[str | None]] = [[]] * len(names)
     others, meanings = np.flatnonzero(~is_thin).tolist(), []
     for place, encoded in zip(others, encode_all(others), strict=True):
         kinds[place], meaning, codes[place], _ = encoded
-        categories[place] = [] if isinstance(meaning, Levels) else meaning
+        categories[place] = [] if isinstance(meaning, Bins) else meaning
         meanings.append(meaning)
-    levels = levels.replaced(others, LevelTable.of(meanings))
-    domain = Domain(Schema.of(names, kinds, categories), classes, levels)
+    bins = bins.replaced(others, BinTable.of(meanings))
+    domain = Domain(Schema.of(names, kinds, categories), classes, bins)
     return Dataset(domain, codes, y, NO_WEIGHTS, sparse)
 
 
@@ -213,8 +213,8 @@ def categories_of(name: str, values: Collection[Any]) -> list[Any]:
     return in_order(values)
 
 
-def check_finite(name: str, levels: Levels | Sketch) -> None:
-    if len(levels.lows) and (levels.lows[0] == -math.inf or levels.highs[-1] == math.inf):
+def check_finite(name: str, bins: Bins | Sketch) -> None:
+    if len(bins.lows) and (bins.lows[0] == -math.inf or bins.highs[-1] == math.inf):
         raise InputError(f"Column {name!r} holds infinity. Make it a number, or missing (NaN).")
 
 
@@ -253,16 +253,16 @@ def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
 
 def _encode_column(
     columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
-) -> tuple[Kind, Levels | list[str | None], np.ndarray, str]:
+) -> tuple[Kind, Bins | list[str | None], np.ndarray, str]:
     """Its kind, what its codes mean, its codes, and the zone of its dates."""
     name = columns.names[place]
     column = columns.read(place, categorical=place in categorical)
     if isinstance(column, Factor):
         texts = texts_of(categories_of(name, with_one_boolean_spelling(values_present(column))))
         return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts))), ""
-    levels, codes = exact_levels(column.values)
-    check_finite(name, levels)
-    if max_bins is not None and len(levels.lows) > max_bins:
-        bins = Sketch.of(levels, codes).levels(max_bins)
-        levels, codes = bins, codes_at(bins, levels, codes)
-    return column.kind, levels, codes, column.zone
+    bins, codes = exact_bins(column.values)
+    check_finite(name, bins)
+    if max_bins is not None and len(bins.lows) > max_bins:
+        pooled = Sketch.of(bins, codes).bins(max_bins)
+        bins, codes = pooled, codes_at(pooled, bins, codes)
+    return column.kind, bins, codes, column.zone

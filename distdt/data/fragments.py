@@ -1,4 +1,4 @@
-"""A data set of many files, as pieces that a worker can read one at a time."""
+"""A data set of many files, as fragments that a worker can read one at a time."""
 
 import glob
 import posixpath
@@ -19,11 +19,11 @@ from distdt.data.unpacking import explaining, read_unpacked
 from distdt.errors import InputError
 from distdt.locations import beside, missing, named_in_errors, resolve, shown
 
-_PIECE_ROWS = 2**19  # row groups are joined up to this
+_FRAGMENT_ROWS = 2**19  # row groups are joined up to this
 
 
 @dataclass(frozen=True)
-class Piece:
+class Fragment:
     """A file, or some row groups of a Parquet file."""
 
     location: str
@@ -40,7 +40,7 @@ class Piece:
             else:
                 table, checksum = self._read_row_groups()
                 cells = declared_cells(table)
-            return typed(cells, options, is_piece=True, **wanted), checksum
+            return typed(cells, options, is_fragment=True, **wanted), checksum
 
     def _read_row_groups(self) -> tuple[pa.Table, str]:
         from distdt.data.reading.parquet import ChecksummedFile, read_parquet
@@ -64,9 +64,9 @@ def is_data_set(locations: Sequence[str]) -> bool:
     return kind == FileType.Directory or (kind == FileType.NotFound and glob.has_magic(path))
 
 
-def pieces_of(locations: Sequence[str]) -> list[Piece]:
-    """Each location is a file, a folder or a glob, local or a URI. Pieces come in name order."""
-    pieces: list[Piece] = []
+def fragments_of(locations: Sequence[str]) -> list[Fragment]:
+    """Each location is a file, a folder or a glob, local or a URI. Fragments come in name order."""
+    fragments: list[Fragment] = []
     seen: set[str] = set()
     checked: set[str] = set()
     for location in locations:
@@ -86,10 +86,10 @@ def pieces_of(locations: Sequence[str]) -> list[Piece]:
                 raise InputError(f"{shown(place)} is named twice, so its rows would count twice.")
             seen.add(place)
             if file.path.lower().endswith(PARQUET_SUFFIXES):
-                pieces += _row_groups(filesystem, base, file.path, place)
+                fragments += _row_groups(filesystem, base, file.path, place)
             else:
-                pieces.append(Piece(place))
-    return pieces
+                fragments.append(Fragment(place))
+    return fragments
 
 
 def _files(filesystem: FileSystem, path: str) -> tuple[str, list[FileInfo]]:
@@ -128,7 +128,7 @@ def _matches(parts: list[str], pattern: list[str]) -> bool:
     return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def _row_groups(filesystem: FileSystem, base: str, path: str, location: str) -> Iterator[Piece]:
+def _row_groups(filesystem: FileSystem, base: str, path: str, location: str) -> Iterator[Fragment]:
     import pyarrow.dataset as ds
 
     with explaining(location):
@@ -149,6 +149,6 @@ def _row_groups(filesystem: FileSystem, base: str, path: str, location: str) -> 
     for group in groups:
         ids.append(group.id)
         n_rows += group.num_rows
-        if n_rows >= _PIECE_ROWS or group is groups[-1]:
-            yield Piece(location, tuple(ids), partition)
+        if n_rows >= _FRAGMENT_ROWS or group is groups[-1]:
+            yield Fragment(location, tuple(ids), partition)
             ids, n_rows = [], 0

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.data.binning import LevelTable, exact_levels
+from distdt.data.binning import BinTable, exact_bins
 
 _MOST_FILLED = 0.25  # a column with a larger share of stored cells is encoded whole
 
@@ -47,15 +47,15 @@ def thin_columns(matrix: Any, max_bins: int | None) -> np.ndarray:
     return is_thin
 
 
-def encode_sparse(matrix: Any, is_thin: np.ndarray) -> tuple[LevelTable, SparseCodes]:
-    """`exact_levels` for each of these columns of a CSC matrix that stores no 0."""
+def encode_sparse(matrix: Any, is_thin: np.ndarray) -> tuple[BinTable, SparseCodes]:
+    """`exact_bins` for each of these columns of a CSC matrix that stores no 0."""
     places = np.flatnonzero(is_thin)
     thin = matrix[:, places]
     # One more cell for each column stands for its zeros.
     owners = np.append(np.repeat(places, np.diff(thin.indptr)), places)
-    levels, ranks = exact_levels(np.append(thin.data, np.zeros(len(places))))
+    bins, ranks = exact_bins(np.append(thin.data, np.zeros(len(places))))
     cells, codes = np.unique(owners << 32 | ranks, return_inverse=True)
-    values = np.append(levels.lows, np.nan)[cells & 2**32 - 1]
+    values = np.append(bins.lows, np.nan)[cells & 2**32 - 1]
     n_codes = np.bincount(cells >> 32, minlength=len(is_thin)).astype(np.int32)
     firsts, counts = np.cumsum(n_codes) - n_codes, n_codes.copy()
     counts[cells[np.isnan(values)] >> 32] -= 1
@@ -64,4 +64,4 @@ def encode_sparse(matrix: Any, is_thin: np.ndarray) -> tuple[LevelTable, SparseC
     zero_codes = np.full(len(is_thin), -1, np.int32)
     zero_codes[places] = codes[thin.nnz :]
     stored = SparseCodes(owners[: thin.nnz], thin.indices, codes[: thin.nnz], zero_codes)
-    return LevelTable(n_codes, counts, firsts, values, values), stored
+    return BinTable(n_codes, counts, firsts, values, values), stored

@@ -1,6 +1,6 @@
-"""A first pass over the pieces of a data set, which settles one Domain for all of them.
+"""A first pass over the fragments of a data set, which settles one Domain for all of them.
 
-Each piece is digested where it is read. Digests merge exactly, so the Domain is the one that
+Each fragment is digested where it is read. Digests merge exactly, so the Domain is the one that
 the rows would give as a single table.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from distdt.data.binning import MAX_BINS, Levels, Sketch, code_type, codes_at, exact_levels
+from distdt.data.binning import MAX_BINS, Bins, Sketch, code_type, codes_at, exact_bins
 from distdt.data.categories import codes_of, text_of
 from distdt.data.columns import Factor, Reals, columns_of
 from distdt.data.digest import Digest, checked_sketch, digest_of, holds_only_markers
@@ -26,7 +26,7 @@ from distdt.data.encoder import (
     classes_of,
     target_factor,
 )
-from distdt.data.fragments import Piece
+from distdt.data.fragments import Fragment
 from distdt.data.notations import LOCAL, PLAIN, Notation, in_unit
 from distdt.data.reading import ReadOptions
 from distdt.data.reading.descriptions import EMPTY
@@ -34,7 +34,7 @@ from distdt.data.schema import Kind
 from distdt.errors import InputError
 from distdt.locations import shown
 
-# A column of numbers in some pieces and words in others is a scale, as in 2, 3, 5more, if it has
+# A column of numbers in some fragments and words in others is a scale, as in 2, 3, 5more, if it has
 # at most this many values. Otherwise it is more likely a column of numbers with a fault.
 _SCALE_STEPS = 24
 
@@ -51,9 +51,9 @@ Mapper = Callable[..., Iterable[Any]]
 @dataclass(frozen=True, eq=False)
 class Survey:
     domain: Domain
-    pieces: list[Piece]
-    checksums: list[str]  # of each piece's content
-    piece_rows: np.ndarray  # rows with a target in each piece
+    fragments: list[Fragment]
+    checksums: list[str]  # of each fragment's content
+    fragment_rows: np.ndarray  # rows with a target in each fragment
     class_counts: np.ndarray
     target: str
     options: ReadOptions
@@ -62,40 +62,40 @@ class Survey:
 
     @property
     def n_rows(self) -> int:
-        return int(self.piece_rows.sum())
+        return int(self.fragment_rows.sum())
 
     def fingerprint(self) -> str:
-        partitions = [piece.partition for piece in self.pieces]
+        partitions = [fragment.partition for fragment in self.fragments]
         facts = self.checksums, partitions, self.domain.schema.to_json(), self.target
         return sha256(repr(facts).encode()).hexdigest()
 
-    def encode(self, piece: int) -> Dataset:
-        domain, n_rows = self.domain, self.piece_rows[piece]
-        changed = f"{shown(self.pieces[piece].location)} changed during the fit."
+    def encode(self, fragment: int) -> Dataset:
+        domain, n_rows = self.domain, self.fragment_rows[fragment]
+        changed = f"{shown(self.fragments[fragment].location)} changed during the fit."
         try:
-            reading, checksum = self.pieces[piece].read(self.options, target=self.target)
+            reading, checksum = self.fragments[fragment].read(self.options, target=self.target)
         except InputError as error:
             raise InputError(f"{changed} {error}") from None
-        if checksum != self.checksums[piece]:
+        if checksum != self.checksums[fragment]:
             raise InputError(changed)
         columns = columns_of(reading.table)
         places = {name: place for place, name in enumerate(columns.names)}
         encoded = []
         for column, n_codes in enumerate(domain.n_codes.tolist()):
-            name, levels = domain.schema.name(column), domain.levels.column(column)
+            name, bins = domain.schema.name(column), domain.bins.column(column)
             cells = None
             if name in places:
-                cells = columns.read(places[name], categorical=levels is None)
-            if cells is None or (levels is not None and holds_only_markers(cells)):
+                cells = columns.read(places[name], categorical=bins is None)
+            if cells is None or (bins is not None and holds_only_markers(cells)):
                 codes: np.ndarray = np.full(n_rows, n_codes - 1, code_type(n_codes))
-            elif levels is None:
+            elif bins is None:
                 assert isinstance(cells, Factor)
                 codes = codes_of(
                     cells, domain.schema.values(column).to_pylist(), code_type(n_codes)
                 )
             else:
                 assert isinstance(cells, Reals)
-                codes = codes_at(levels, *exact_levels(cells.values))
+                codes = codes_at(bins, *exact_bins(cells.values))
             encoded.append(codes)
         y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
         # Kernels index by these codes unchecked.
@@ -107,15 +107,19 @@ class Survey:
         return Dataset(domain, encoded, y, NO_WEIGHTS)
 
 
-def survey_pieces(
-    pieces: list[Piece], target: str, options: ReadOptions, max_bins: int | None, mapper: Mapper
+def survey_fragments(
+    fragments: list[Fragment],
+    target: str,
+    options: ReadOptions,
+    max_bins: int | None,
+    mapper: Mapper,
 ) -> Survey:
     """`mapper` is an engine's `map`."""
     check_bins(max_bins)
     merger = _Merger(max_bins)
-    merger.add_all(pieces, mapper(digest_of, pieces, shared=(target, options, max_bins)))
+    merger.add_all(fragments, mapper(digest_of, fragments, shared=(target, options, max_bins)))
     if merger.disputed:
-        # Some pieces were misled by their own rows. Read all again, with the kinds given.
+        # Some fragments were misled by their own rows. Read all again, with the kinds given.
         disputed = merger.disputed
         kinds = merger.kinds
         options = replace(
@@ -127,7 +131,7 @@ def survey_pieces(
             numeric=(*options.numeric, *(n for n in disputed if kinds[n] == Kind.REAL)),
         )
         mixed, merger = merger.mixed, _Merger(max_bins)
-        merger.add_all(pieces, mapper(digest_of, pieces, shared=(target, options, max_bins)))
+        merger.add_all(fragments, mapper(digest_of, fragments, shared=(target, options, max_bins)))
         for name in mixed:
             if len(merger.values[name]) > _SCALE_STEPS:
                 raise InputError(
@@ -143,14 +147,16 @@ class _Merger:
     def __init__(self, max_bins: int | None) -> None:
         self._max_bins = max_bins
         self._first: Digest | None = None
-        self._pieces: list[Piece] = []
+        self._fragments: list[Fragment] = []
         self._checksums: list[str] = []
-        self._piece_rows: list[int] = []
+        self._fragment_rows: list[int] = []
         self._classes: Counter[Any] = Counter()
         self._left_out: dict[str, str] = {}
-        self._blanks: dict[str, set[Any]] = defaultdict(set)  # None, or markers, that fill a piece
+        self._blanks: dict[str, set[Any]] = defaultdict(
+            set
+        )  # None, or markers, that fill a fragment
         self._notations: dict[str, Notation] = {}
-        self._shown_in: dict[tuple[str, str], Piece] = {}  # the first with each field of those
+        self._shown_in: dict[tuple[str, str], Fragment] = {}  # the first with each field of those
         self._n_without_target = 0
         self.kinds: dict[str, Kind] = {}
         self.values: dict[str, Any] = {}
@@ -161,22 +167,22 @@ class _Merger:
         misjudged = self.kinds.keys() & self._left_out.keys()
         return sorted(self.mixed | misjudged)
 
-    def add_all(self, pieces: list[Piece], digests: Iterable[Digest]) -> None:
-        for piece, digest in zip(pieces, digests, strict=True):
+    def add_all(self, fragments: list[Fragment], digests: Iterable[Digest]) -> None:
+        for fragment, digest in zip(fragments, digests, strict=True):
             self._n_without_target += digest.n_without_target
             if digest.classes.total():
-                self._add(piece, digest)
+                self._add(fragment, digest)
 
-    def _add(self, piece: Piece, digest: Digest) -> None:
+    def _add(self, fragment: Fragment, digest: Digest) -> None:
         self._first = self._first or digest
         if odd := set(digest.names) ^ set(self._first.names):
             raise InputError(
-                f"{shown(piece.location)} and {shown(self._pieces[0].location)} have different "
-                f"columns: only one has {min(odd)!r}."
+                f"{shown(fragment.location)} and {shown(self._fragments[0].location)} have "
+                f"different columns: only one has {min(odd)!r}."
             )
-        self._pieces.append(piece)
+        self._fragments.append(fragment)
         self._checksums.append(digest.checksum)
-        self._piece_rows.append(digest.classes.total())
+        self._fragment_rows.append(digest.classes.total())
         self._classes += digest.classes
         for name, reason in digest.left_out.items():
             if reason == EMPTY:
@@ -193,7 +199,7 @@ class _Merger:
             if name in self.mixed:
                 self.values[name] = []
             elif isinstance(values, Sketch):
-                self._check_notation(name, digest.notations[name], piece)
+                self._check_notation(name, digest.notations[name], fragment)
                 merged = (
                     Sketch.merged([self.values[name], values]) if name in self.values else values
                 )
@@ -201,16 +207,16 @@ class _Merger:
             else:
                 self.values[name] = categories_of(name, {*self.values.get(name, ()), *values})
 
-    def _check_notation(self, name: str, notation: Notation, piece: Piece) -> None:
+    def _check_notation(self, name: str, notation: Notation, fragment: Fragment) -> None:
         earlier = self._notations.setdefault(name, notation)
         for field, say in _NOTATION_WORDS.items():
             before, now = getattr(earlier, field), getattr(notation, field)
             if now or field == "unit":
-                where = self._shown_in.setdefault((name, field), piece)
-                if where is not piece and say(before) != say(now):
+                where = self._shown_in.setdefault((name, field), fragment)
+                if where is not fragment and say(before) != say(now):
                     raise InputError(
                         f"Column {name!r} is {say(before)} in {shown(where.location)}, and "
-                        f"{say(now)} in {shown(piece.location)}. Write it one way in all files."
+                        f"{say(now)} in {shown(fragment.location)}. Write it one way in all files."
                     )
         self._notations[name] = replace(notation, **earlier.to_json())
 
@@ -224,7 +230,7 @@ class _Merger:
         self.kinds = dict.fromkeys(marked, Kind.CATEGORICAL) | self.kinds
         names = [name for name in first.names if name in self.kinds]
         notations = {name: found for name, found in self._notations.items() if found != PLAIN}
-        check_shape(sum(self._piece_rows), len(names))
+        check_shape(sum(self._fragment_rows), len(names))
         classes = classes_of(_one_type(self._classes))
         class_counts: Counter[str | None] = Counter()
         for label, count in self._classes.items():
@@ -232,9 +238,9 @@ class _Merger:
         kinds = [self.kinds[name] for name in names]
         return Survey(
             Domain.of(names, kinds, [self._meaning(name) for name in names], classes, notations),
-            self._pieces,
+            self._fragments,
             self._checksums,
-            np.array(self._piece_rows),
+            np.array(self._fragment_rows),
             np.array([class_counts[text_of(label)] for label in classes]),
             first.target,
             options,
@@ -242,16 +248,16 @@ class _Merger:
             self._n_without_target,
         )
 
-    def _meaning(self, name: str) -> Levels | list[str | None]:
+    def _meaning(self, name: str) -> Bins | list[str | None]:
         values, blanks = self.values.get(name, []), self._blanks.get(name, ())
         if isinstance(values, Sketch):
             sketch = values._replace(has_missing=values.has_missing or bool(blanks))
-            return sketch.levels(self._max_bins or MAX_BINS)
+            return sketch.bins(self._max_bins or MAX_BINS)
         values = _one_type([*values, *blanks])
         return [text_of(value) for value in categories_of(name, values)]
 
 
 def _one_type(values: Iterable[Any]) -> list[Any]:
-    """A piece that holds only the digits among a column's categories reads them as numbers."""
+    """A fragment that holds only the digits among a column's categories reads them as numbers."""
     values = list(values)
     return list(map(text_of, values)) if any(isinstance(v, str) for v in values) else values

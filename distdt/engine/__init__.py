@@ -2,7 +2,7 @@
 
 from distdt.engine.base import Engine, Outcome
 from distdt.engine.opening import open_engine
-from distdt.engine.refs import Stash, StashLost, stash
+from distdt.engine.refs import RefLost, RemoteRef, put
 from distdt.engine.threads import SERIAL
 
-__all__ = ["SERIAL", "Engine", "Outcome", "Stash", "StashLost", "open_engine", "stash"]
+__all__ = ["SERIAL", "Engine", "Outcome", "RefLost", "RemoteRef", "open_engine", "put"]

@@ -9,9 +9,9 @@ from typing import Any
 
 import ray
 
-from distdt.engine.base import Batch, Outcome, PooledEngine, Work
+from distdt.engine.base import Outcome, PooledEngine, TaskQueue, Work
 from distdt.engine.placement import Placement
-from distdt.engine.pool import WAIT_VARIABLE, Parcel, Pool, Worker
+from distdt.engine.pool import WAIT_VARIABLE, ByValue, Pool, Worker
 from distdt.errors import ClusterError
 
 TRIES = 4  # a task that loses this many workers is probably what kills them
@@ -38,10 +38,10 @@ class RayEngine(PooledEngine):
         self._stored.clear()
         self._pool.close()
 
-    def _batch(self, work: Work) -> Batch:
+    def _queue(self, work: Work) -> TaskQueue:
         shared = [self._store(value) for value in work.shared]
         self._pool.settle()
-        return _ActorBatch(self._pool, self._placement, work, shared)
+        return _ActorQueue(self._pool, self._placement, work, shared)
 
     def _store(self, value: Any) -> Any:
         if isinstance(value, int | float | None):
@@ -60,7 +60,7 @@ class _Task:
     losses: int = 0
 
 
-class _ActorBatch:
+class _ActorQueue:
     def __init__(
         self, pool: Pool, placement: Placement[Worker], work: Work, shared: list[Any]
     ) -> None:
@@ -127,7 +127,7 @@ class _ActorBatch:
             self._homes = self._placement.spread(keys, able)
 
         def can_take(worker: Worker) -> bool:
-            if worker.roll_call is not None:
+            if worker.health_check is not None:
                 return False
             if load[worker]:  # a task that has no choice of worker may as well queue there
                 return keys is not None and load[worker] == 1
@@ -139,7 +139,9 @@ class _ActorBatch:
             if worker is None:
                 continue
             self._waiting.remove(task)
-            call = worker.actor.run.remote(self._work.function, Parcel(task.content), *self._shared)
+            call = worker.actor.run.remote(
+                self._work.function, ByValue(task.content), *self._shared
+            )
             self._running[call] = task, worker
             busy[worker.node] += not load[worker]
             load[worker] += 1
@@ -152,7 +154,7 @@ class _ActorBatch:
             self._crowded[worker.node] = max(1, len(neighbours) // 2)
         calls = [call for call, (_, holder) in self._running.items() if holder is worker]
         self._waiting[:0] = [self._running.pop(call)[0] for call in calls]
-        self._pool.dismiss(worker)
+        self._pool.remove(worker)
         self._busy_at = time.monotonic()
         task.losses += 1
         fate = "ran out of memory" if is_memory else "died"
@@ -179,12 +181,12 @@ class _ActorBatch:
             self._busy_at = time.monotonic()
             return
         waited = time.monotonic() - self._busy_at
-        if waited > self._pool.patience:
+        if waited > self._pool.start_timeout:
             where = " on a node with enough memory" if self._work.memory else ""
             raise ClusterError(
-                f"No worker could start in {self._pool.patience} s: the cluster has no free CPU"
-                f"{where}. Add a node, or set {WAIT_VARIABLE} to wait longer."
+                f"No worker could start in {self._pool.start_timeout} s: the cluster has no free "
+                f"CPU{where}. Add a node, or set {WAIT_VARIABLE} to wait longer."
             )
         if waited > _NOTICE_SECONDS and not self._has_noted_wait:
             self._has_noted_wait = True
-            _log.info("Waiting up to %d s for a free CPU on the cluster.", self._pool.patience)
+            _log.info("Waiting up to %d s for a free CPU on the cluster.", self._pool.start_timeout)

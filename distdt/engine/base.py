@@ -1,7 +1,7 @@
 """What every engine offers: an ordered, lazy map of one function over many tasks.
 
 Vocabulary: a *worker* runs one *task* at a time; an *outcome* is a task's result or its error;
-a *batch* holds the unfinished tasks of one map.
+a *queue* holds the unfinished tasks of one map.
 """
 
 from abc import ABC, abstractmethod
@@ -48,7 +48,7 @@ class Work:
     keys: Sequence[Hashable] | None
 
 
-class Batch(Protocol):
+class TaskQueue(Protocol):
     def has_room(self) -> bool:
         """Whether another task should be added now."""
 
@@ -114,10 +114,10 @@ class Engine(ABC):
 
 
 class PooledEngine(Engine):
-    """An engine that keeps a batch of tasks under way on its workers."""
+    """An engine that keeps a queue of tasks under way on its workers."""
 
     @abstractmethod
-    def _batch(self, work: Work) -> Batch: ...
+    def _queue(self, work: Work) -> TaskQueue: ...
 
     def _run(
         self, work: Work, tasks: Iterable[Any], *, ordered: bool
@@ -125,13 +125,13 @@ class PooledEngine(Engine):
         numbered = enumerate(tasks)
         ended: dict[int, Outcome[Any]] = {}
         added = yielded = 0
-        with closing(self._batch(work)) as batch:
+        with closing(self._queue(work)) as queue:
             while True:
                 # Refill before yielding, so that the workers are busy while the caller is.
-                while added - yielded < LOOKAHEAD * self.workers and batch.has_room():
+                while added - yielded < LOOKAHEAD * self.workers and queue.has_room():
                     if (entry := next(numbered, None)) is None:
                         break
-                    batch.add(*entry)
+                    queue.add(*entry)
                     added += 1
                 if added == yielded:
                     return
@@ -140,5 +140,5 @@ class PooledEngine(Engine):
                     yielded += 1
                     yield due, ended.pop(due)
                 else:
-                    index, outcome = batch.take()
+                    index, outcome = queue.take()
                     ended[index] = outcome

@@ -2,7 +2,7 @@
 
 An actor has no state that matters, so Ray is never asked to restart one or to retry a call: its
 retries run out on a dead node, and its restarts can wait for ever. The pool replaces a lost actor
-with a new one, and the batch hands that actor's tasks to the others.
+with a new one, and the queue hands that actor's tasks to the others.
 """
 
 import os
@@ -25,12 +25,12 @@ WAIT_VARIABLE = "DISTDT_WORKER_WAIT"
 DEFAULT_WAIT_SECONDS = 300  # with no worker at all; long enough for an autoscaler to boot a node
 
 _SETTLE_SECONDS = 10.0  # that the first worker waits for the others which have a free CPU
-_SURVEY_SECONDS = 1.0  # between looks at the cluster's nodes
+_REFRESH_SECONDS = 1.0  # between looks at the cluster's nodes
 _MOST_WAITING = 64  # workers that a small cluster lacks CPUs for; a large one may double
 _FAILED_STARTS = 3  # in a row, for each worker
 
 
-class Parcel:
+class ByValue:
     """A value that Ray delivers, unwrapped, as an ordinary copy.
 
     Ray would make each array in it read-only, and Numba would compile every kernel again for that.
@@ -40,7 +40,7 @@ class Parcel:
         self._value = value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Pickled during Ray's own pass, which is what lets it count references to stashes.
+        # Pickled during Ray's own pass, which is what lets it count references to refs.
         return pickle.loads, (pickle.PickleBuffer(cloudpickle.dumps(self._value, protocol=5)),)
 
 
@@ -50,19 +50,19 @@ class _Actor:
             raise RuntimeError(f"a node has distdt {__version__}, and the driver has {version}.")
         return str(ray.get_runtime_context().get_node_id())
 
-    def run(self, function: Callable[..., Any], task: Any, *shared: Any) -> Parcel:
+    def run(self, function: Callable[..., Any], task: Any, *shared: Any) -> ByValue:
         inside_actor.set(True)
         outcome = attempt(function, *shared, task)
         if outcome.error is not None:
             frames = "".join(traceback.format_tb(outcome.error.__traceback__))
             outcome.error.add_note(f"On a Ray worker:\n{frames}")
-        return Parcel(outcome)
+        return ByValue(outcome)
 
 
 @dataclass(eq=False)
 class Worker:
     actor: Any
-    roll_call: Any  # a reference to its answer; it takes no new task until that has come
+    health_check: Any  # a reference to its answer; it takes no new task until that has come
     node: str | None = None  # None until it has started
     joined: float = 0.0
 
@@ -70,15 +70,15 @@ class Worker:
 class Pool:
     def __init__(self, wanted: int | None) -> None:
         """wanted: how many workers; None for one on each CPU that the cluster has at the time."""
-        self.patience = _patience()
+        self.start_timeout = _start_timeout()
         self.workers: list[Worker] = []
         self.node_memory: dict[str, int] = {}  # bytes, for each live node that has a CPU
         self._wanted = wanted
         self._actor_class = ray.remote(num_cpus=1)(_Actor)
         self._failed_starts = 0
-        self._surveyed = -_SURVEY_SECONDS
+        self._refreshed = -_REFRESH_SECONDS
         self._free_cpus = int(ray.available_resources().get("CPU", 0))
-        self._survey()
+        self._refresh()
 
     @property
     def started(self) -> list[Worker]:
@@ -95,10 +95,10 @@ class Pool:
         self._free_cpus = 0
         self.wait([], timeout=0)
 
-    def wait(self, calls: Iterable[Any], timeout: float = _SURVEY_SECONDS) -> Any:
+    def wait(self, calls: Iterable[Any], timeout: float = _REFRESH_SECONDS) -> Any:
         """Wait for a call to end, and return it; or None after any change in the pool."""
-        self._survey()
-        asked = {w.roll_call: w for w in self.workers if w.roll_call is not None}
+        self._refresh()
+        asked = {w.health_check: w for w in self.workers if w.health_check is not None}
         ready, _ = ray.wait([*asked, *calls], timeout=timeout)
         if not ready:
             return None
@@ -107,16 +107,16 @@ class Pool:
         self._hear(asked[ready[0]])
         return None
 
-    def dismiss(self, worker: Worker) -> None:
+    def remove(self, worker: Worker) -> None:
         if worker not in self.workers:
             return
         self.workers.remove(worker)
         ray.kill(worker.actor)
-        self._surveyed = -_SURVEY_SECONDS
+        self._refreshed = -_REFRESH_SECONDS
         # If the node is gone, a task sent to each of its actors in turn would use up its tries.
         for other in self.started:
-            if other.node == worker.node and other.roll_call is None:
-                other.roll_call = other.actor.node.remote(__version__)
+            if other.node == worker.node and other.health_check is None:
+                other.health_check = other.actor.node.remote(__version__)
 
     def close(self) -> None:
         for worker in self.workers:
@@ -125,26 +125,26 @@ class Pool:
 
     def _hear(self, worker: Worker) -> None:
         try:
-            node = ray.get(worker.roll_call)
+            node = ray.get(worker.health_check)
         except ray.exceptions.RayError as error:
-            self.dismiss(worker)
+            self.remove(worker)
             self._failed_starts += worker.node is None
             if self._failed_starts >= _FAILED_STARTS * (len(self.workers) + 1):
                 raise ClusterError(f"Ray cannot start distdt's workers: {_cause(error)}") from error
             return
-        worker.roll_call = None
+        worker.health_check = None
         if worker.node is None:
             worker.node, worker.joined = node, time.monotonic()
             self._failed_starts = 0
             if node not in self.node_memory:
-                self._surveyed = -_SURVEY_SECONDS
-                self._survey()
+                self._refreshed = -_REFRESH_SECONDS
+                self._refresh()
 
-    def _survey(self) -> None:
+    def _refresh(self) -> None:
         """Ask for the missing workers. One that has to wait is the autoscaler's cue."""
-        if time.monotonic() - self._surveyed < _SURVEY_SECONDS:
+        if time.monotonic() - self._refreshed < _REFRESH_SECONDS:
             return
-        self._surveyed = time.monotonic()
+        self._refreshed = time.monotonic()
         nodes = {
             node["NodeID"]: node["Resources"]
             for node in ray.nodes()
@@ -158,7 +158,7 @@ class Pool:
             self.workers.append(Worker(actor, actor.node.remote(__version__)))
         waiting = [worker for worker in self.workers if worker.node is None]
         for worker in waiting[: len(self.workers) - wanted]:  # the cluster has shrunk
-            self.dismiss(worker)
+            self.remove(worker)
 
 
 def _cause(error: Exception) -> str:
@@ -170,7 +170,7 @@ def _cause(error: Exception) -> str:
     return str(error).strip().rpartition("\n")[2]
 
 
-def _patience() -> float:
+def _start_timeout() -> float:
     text = os.environ.get(WAIT_VARIABLE, str(DEFAULT_WAIT_SECONDS))
     if not text.isdecimal() or int(text) == 0:
         raise InputError(f"{WAIT_VARIABLE} must be a whole number of seconds from 1, not {text!r}.")

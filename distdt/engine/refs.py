@@ -11,12 +11,12 @@ Value = TypeVar("Value")
 inside_actor: ContextVar[bool] = ContextVar("inside_actor", default=False)
 
 
-class StashLost(ClusterError):
-    """The worker that made a stash has died. Make the value again."""
+class RefLost(ClusterError):
+    """The worker that made a ref has died. Make the value again."""
 
 
 @dataclass(frozen=True, eq=False)
-class Stash(Generic[Value]):
+class RemoteRef(Generic[Value]):
     """A small handle on a value, which lives as long as some copy of the handle does."""
 
     _content: Any
@@ -27,21 +27,21 @@ class Stash(Generic[Value]):
         return value
 
 
-class _ObjectStoreStash(Stash[Value]):
+class _ObjectStoreRef(RemoteRef[Value]):
     def get(self) -> Value:
         import ray
 
         try:
             value: Value = ray.get(self._content)
         except ray.exceptions.ObjectLostError:
-            raise StashLost("A worker died, and the data that it held was lost.") from None
+            raise RefLost("A worker died, and the data that it held was lost.") from None
         return value
 
 
-def stash(value: Value) -> Stash[Value]:
+def put(value: Value) -> RemoteRef[Value]:
     """Inside a task, keep `value` where it is; return the handle for later tasks to `get`."""
     if not inside_actor.get():
-        return Stash(value)
+        return RemoteRef(value)
     import ray
 
-    return _ObjectStoreStash(ray.put(value))
+    return _ObjectStoreRef(ray.put(value))

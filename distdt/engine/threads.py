@@ -8,11 +8,11 @@ from typing import Any
 
 from distdt.engine.base import (
     SMALL_MEMORY,
-    Batch,
     Engine,
     Outcome,
     PooledEngine,
     Result,
+    TaskQueue,
     Work,
     attempt,
 )
@@ -66,7 +66,7 @@ class ThreadEngine(PooledEngine):
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
 
-    def _batch(self, work: Work) -> Batch:
+    def _queue(self, work: Work) -> TaskQueue:
         limit = 2 * self._workers  # one running and one queued, so that no thread waits for us
         if work.memory > SMALL_MEMORY:
             import psutil
@@ -74,10 +74,10 @@ class ThreadEngine(PooledEngine):
             fitting = max(1, psutil.virtual_memory().available // work.memory)
             if fitting < self._workers:
                 limit = fitting
-        return _ThreadBatch(self._executor, work, limit)
+        return _ThreadQueue(self._executor, work, limit)
 
 
-class _ThreadBatch:
+class _ThreadQueue:
     def __init__(self, executor: ThreadPoolExecutor, work: Work, limit: int) -> None:
         self._executor, self._work = executor, work
         self._is_closed = threading.Event()

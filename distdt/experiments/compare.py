@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.split.sampled import QAOA
 from distdt.cart.storing import metrics_row
 from distdt.data.encoder import Dataset
@@ -63,7 +63,7 @@ class Comparison:
 def compare_solvers(
     name: str,
     dataset: Dataset,
-    settings: Settings,
+    settings: Options,
     heights: Sequence[int],
     seeds: Sequence[int],
     engine: Engine = SERIAL,

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Settings, leaves_of
+from distdt.cart import Options, leaves_of
 from distdt.cart.criteria import CRITERIA, score_of
 from distdt.cart.predict import class_counts
 from distdt.cart.split.sampled import QAOA
 from distdt.cart.split.sampled.objective import Objective
-from distdt.cart.split.sampled.problems import Batch
+from distdt.cart.split.sampled.problems import ProblemBatch
 from distdt.cart.split.tables import Tables
 from distdt.data.encoder import Dataset
 from distdt.engine import SERIAL, Engine
@@ -48,7 +48,7 @@ def findings(
 
 
 def split_evidence(
-    dataset: Dataset, tree: Tree, settings: Settings, engine: Engine = SERIAL
+    dataset: Dataset, tree: Tree, settings: Options, engine: Engine = SERIAL
 ) -> pa.Table:
     """One row for each circuit behind a tree that was grown on `dataset` with these settings."""
     solver = settings.sampler
@@ -94,7 +94,7 @@ def shots_needed(chances: np.ndarray) -> np.ndarray:
 
 
 def searched_tables(
-    dataset: Dataset, tree: Tree, settings: Settings
+    dataset: Dataset, tree: Tree, settings: Options
 ) -> tuple[np.ndarray, np.ndarray, Tables]:
     """The node, the column and the count table of each problem that the solver was given."""
     from scipy.sparse import csr_array
@@ -134,15 +134,15 @@ def _compact(counts: Any, has_class: np.ndarray) -> list[np.ndarray]:
     counts.sort_indices()
     entries = counts.tocoo()
     node, (value, label) = entries.row, np.divmod(entries.col, has_class.shape[1])
-    opens_tally = (np.diff(node, prepend=-1) != 0) | (np.diff(value, prepend=-1) != 0)
-    n_values = np.bincount(node[opens_tally], minlength=len(has_class))
+    opens_stats = (np.diff(node, prepend=-1) != 0) | (np.diff(value, prepend=-1) != 0)
+    n_values = np.bincount(node[opens_stats], minlength=len(has_class))
     is_problem = n_values >= 2
-    node, label, count, opens_tally = (
-        array[is_problem[node]] for array in (node, label, entries.data, opens_tally)
+    node, label, count, opens_stats = (
+        array[is_problem[node]] for array in (node, label, entries.data, opens_stats)
     )
     n_classes = has_class.sum(axis=1)
-    lengths = n_classes[node[opens_tally]] + 2
-    ends = np.cumsum(lengths)[np.cumsum(opens_tally) - 1]
+    lengths = n_classes[node[opens_stats]] + 2
+    ends = np.cumsum(lengths)[np.cumsum(opens_stats) - 1]
     cells = np.zeros(lengths.sum(), np.int64)
     cells[ends - n_classes[node] - 3 + has_class.cumsum(axis=1)[node, label]] = count
     np.add.at(cells, ends - 2, count)
@@ -159,21 +159,21 @@ def _as_lists(tables: Tables) -> pa.Array:
     return pa.ListArray.from_arrays(np.append(0, np.cumsum(tables.n_values)), values)
 
 
-def _examine(solver: QAOA, objective: Objective, engine: Engine, batch: Batch) -> np.ndarray:
-    tallies, streams = batch
-    merits = objective.of_all(tallies, engine)
-    best, best_merits = objective.best_among_all(tallies, merits)
-    is_near = merits >= NEAR_BEST * best_merits[:, None]
-    del merits  # so that this needs hardly more memory than the solver did
-    circuits = solver.circuits(solver.hamiltonians(tallies, objective, engine))
+def _examine(solver: QAOA, objective: Objective, engine: Engine, batch: ProblemBatch) -> np.ndarray:
+    stats, streams = batch
+    gains = objective.of_all(stats, engine)
+    best, best_gains = objective.best_among_all(stats, gains)
+    is_near = gains >= NEAR_BEST * best_gains[:, None]
+    del gains  # so that this needs hardly more memory than the solver did
+    circuits = solver.circuits(solver.hamiltonians(stats, objective, engine))
     probabilities = solver.runner.probabilities(circuits, engine)
     if solver.backend == "native":  # which need not simulate again
         samples = measure(probabilities, solver.shots, streams)
     else:
         samples = solver.runner.sample(circuits, solver.shots, streams, engine)
-    z, found_merits = objective.best_of(tallies, samples.z)
+    z, found_gains = objective.best_of(stats, samples.z)
 
-    records = np.empty(len(tallies), _FINDING)
+    records = np.empty(len(stats), _FINDING)
     chances = {
         "p_best": probabilities[np.arange(len(best)), best // 2],
         "p_best_uniform": 1 / probabilities.shape[1],
@@ -182,8 +182,8 @@ def _examine(solver: QAOA, objective: Objective, engine: Engine, batch: Batch) -
     }
     for name, chance in chances.items():
         records[name] = np.where(best > 0, chance, np.nan)
-    totals = tallies[:, :, -2].sum(axis=1).tolist()
+    totals = stats[:, :, -2].sum(axis=1).tolist()
     units = np.array([score_of(objective.criterion, 1.0, total) for total in totals])
-    records["score_found"], records["score_best"] = found_merits * units, best_merits * units
+    records["score_found"], records["score_best"] = found_gains * units, best_gains * units
     records["found_best"] = z == best
     return records

@@ -38,7 +38,7 @@ def solved(
     problems = Problems(tables_of(tables), 0)
     parts = []
     for start in range(0, len(problems.indexes), size):
-        tallies = problems.batch(start, start + size).tallies
-        answers, _ = objective.best_among_all(tallies, objective.of_all(tallies, SERIAL))
-        parts.append(Examples(solver.hamiltonians(tallies, objective), answers))
+        stats = problems.batch(start, start + size).stats
+        answers, _ = objective.best_among_all(stats, objective.of_all(stats, SERIAL))
+        parts.append(Examples(solver.hamiltonians(stats, objective), answers))
     return parts

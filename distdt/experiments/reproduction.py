@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.split.sampled import QAOA, Uniform
 from distdt.cart.storing import metrics_row
 from distdt.data.datasets import load_dataset
@@ -53,12 +53,12 @@ def reproduce_paper(
         # A node's split does not depend on the height, so a control's lower trees are its tallest
         # one cut short. The two trees that the paper compares are grown afresh for each height.
         tallest = [
-            grow(dataset, Settings(max(HEIGHTS[name]), solver=control, seed=seed), engine)
+            grow(dataset, Options(max(HEIGHTS[name]), solver=control, seed=seed), engine)
             for control in controls
         ]
         for height in HEIGHTS[name]:
-            exact = grow(dataset, Settings(height), engine)
-            settings, start = Settings(height, solver=solver, seed=seed), time.perf_counter()
+            exact = grow(dataset, Options(height), engine)
+            settings, start = Options(height, solver=solver, seed=seed), time.perf_counter()
             quantum = grow(dataset, settings, engine)
             row = metrics_row(name, quantum, settings, time.perf_counter() - start)
             row |= {"q_tree": q_tree(exact, quantum), "exact_nodes": len(exact)}

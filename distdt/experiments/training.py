@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Settings, leaves_of
+from distdt.cart import Options, leaves_of
 from distdt.cart.grow.fitting import threads_for, wide_columns
 from distdt.cart.metrics import Evaluation, confusion_of
 from distdt.cart.model_selection import Selection, select_tree
@@ -27,7 +27,7 @@ Progress = Callable[[float], None]
 
 @dataclass(frozen=True)
 class Plan:
-    settings: Settings
+    settings: Options
     max_bins: int | None = None
     ccp_alpha: float | Literal["cv"] = 0.0
     folds: int = 10

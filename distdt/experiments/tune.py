@@ -25,7 +25,7 @@ FIRST_WIDTH = 8  # cheap, yet wide enough that its schedule is a good start for 
 
 
 @dataclass(frozen=True)
-class Plan:
+class TuningOptions:
     layers: Sequence[int]
     qubits: Sequence[int]
     mixer: str = "weighted"
@@ -52,7 +52,7 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    plan: Plan,
+    options: TuningOptions,
     engine: Engine = SERIAL,
     *,
     known: Sequence[Schedule] = (),
@@ -60,30 +60,30 @@ def tune(
 ) -> Tuned:
     """Each fit starts from a ramp or from the nearest schedule so far, whichever does better.
 
-    known: schedules to start from. Those that the plan does not replace are kept in the result.
+    known: schedules to start from. Those that the options does not replace are kept in the result.
     """
-    solver = QAOA(encoding=plan.encoding, mixer=plan.mixer)
-    if any(schedule.mixer != plan.mixer for schedule in known):
-        raise InputError(f"The angles to start from are not for a {plan.mixer} mixer.")
-    objective = Objective(CRITERIA[plan.criterion], 1)
-    widths = sorted(set(plan.qubits), key=lambda qubits: abs(math.log(qubits / FIRST_WIDTH)))
-    lengths = sorted(set(plan.layers))
+    solver = QAOA(encoding=options.encoding, mixer=options.mixer)
+    if any(schedule.mixer != options.mixer for schedule in known):
+        raise InputError(f"The angles to start from are not for a {options.mixer} mixer.")
+    objective = Objective(CRITERIA[options.criterion], 1)
+    widths = sorted(set(options.qubits), key=lambda qubits: abs(math.log(qubits / FIRST_WIDTH)))
+    lengths = sorted(set(options.layers))
     fitted = {(schedule.layers, schedule.qubits): schedule for schedule in known}
     metrics = []
     done, work = 0, sum(layers << qubits for layers, qubits in product(lengths, widths))
     for qubits in widths:
         size = max(1, PART_OUTCOMES >> (qubits - 1))
-        random = np.random.default_rng([plan.seed, qubits])
+        random = np.random.default_rng([options.seed, qubits])
         training, unseen = (
             solved(synthetic_tables(qubits, count, random), solver, objective, size)
-            for count in (plan.tables, plan.tables // 2 + 1)
+            for count in (options.tables, options.tables // 2 + 1)
         )
         for layers in lengths:
-            starts = [ramp(layers, plan.mixer)]
+            starts = [ramp(layers, options.mixer)]
             if fitted:
                 starts.append(nearest(fitted.values(), layers, qubits))
             start = max(starts, key=lambda one: np.log(chances(training, one, engine)).mean())
-            schedule = fit_schedule(training, replace(start, qubits=qubits), plan.steps, engine)
+            schedule = fit_schedule(training, replace(start, qubits=qubits), options.steps, engine)
             fitted[layers, qubits] = schedule
             metrics.append(
                 {

@@ -21,7 +21,7 @@ from distdt.engine import Engine
 from distdt.errors import InputError
 from distdt.hardness.functions import Function
 from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
-from distdt.identification.draft import LEAF, Plan
+from distdt.identification.draft import LEAF, Draft
 from distdt.identification.fit import check_method, engine_from
 from distdt.identification.greedy import grow_greedy
 from distdt.identification.outcomes import in_one_spelling
@@ -95,12 +95,12 @@ def smallest_consistent(
     _refuse_contradictions(cells, label, classes)
     problem = _problem(cells, label, objective)
     with engine_from(engine, workers, address) as opened:
-        plan = grow_greedy(problem, opened)
+        draft = grow_greedy(problem, opened)
         if method != "greedy":
-            plan, _ = improve(problem, plan, method, opened, deadline, progress)
+            draft, _ = improve(problem, draft, method, opened, deadline, progress)
 
-    tree = _tree(Function.constant(schema, pa.array(classes)), plan, plan.test, label, plan.size)
-    return _result(tree, plan, "ConDT", objective, method, start)
+    tree = _tree(Function.constant(schema, pa.array(classes)), draft, draft.test, label, draft.size)
+    return _result(tree, draft, "ConDT", objective, method, start)
 
 
 def smallest_equivalent(
@@ -120,17 +120,19 @@ def smallest_equivalent(
     """
     start, deadline = _begin(objective, method, time_limit)
     function = Function.of(tree).reduced()
-    variables, plan, cubes, label = _leaves_as_items(function)
+    variables, draft, cubes, label = _leaves_as_items(function)
     problem = _problem(Coded(cubes, np.full(cubes.shape[1], 2, np.int32)), label, objective)
     # Looking ahead makes this a trial, which is given up as soon as it outgrows the given tree.
-    incumbent = float(problem.subtree_costs(plan)[0])
-    plan = search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline).plan or plan
+    incumbent = float(problem.subtree_costs(draft)[0])
+    draft = (
+        search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline).draft or draft
+    )
     if method != "greedy":
         with engine_from(engine, workers, address) as opened:
-            plan, _ = improve(problem, plan, method, opened, deadline, progress)
-    tests = np.append(variables, LEAF)[plan.test]
-    smaller = _tree(function, plan, tests, label, np.ones(len(plan), np.int32))
-    return _result(smaller, plan, "MinDT", objective, method, start)
+            draft, _ = improve(problem, draft, method, opened, deadline, progress)
+    tests = np.append(variables, LEAF)[draft.test]
+    smaller = _tree(function, draft, tests, label, np.ones(len(draft), np.int32))
+    return _result(smaller, draft, "MinDT", objective, method, start)
 
 
 def _begin(objective: str, method: str, time_limit: float | None) -> tuple[float, Deadline]:
@@ -146,9 +148,9 @@ def _problem(cells: Packed | Coded, label: np.ndarray, objective: str) -> Proble
 
 
 def _result(
-    tree: Tree, plan: Plan, problem: str, objective: str, method: str, start: float
+    tree: Tree, draft: Draft, problem: str, objective: str, method: str, start: float
 ) -> Smallest:
-    optimal = bool(plan.proven[0])
+    optimal = bool(draft.is_optimal[0])
     tree = replace(tree, proven=tree.proven | optimal)
     return Smallest(tree, problem, objective, method, optimal, time.perf_counter() - start)
 
@@ -202,8 +204,8 @@ def _refuse_contradictions(cells: Packed, label: np.ndarray, classes: list[str])
         )
 
 
-def _leaves_as_items(function: Function) -> tuple[np.ndarray, Plan, np.ndarray, np.ndarray]:
-    """The variables in use, the tree as a plan over them, and its leaves' cells and labels."""
+def _leaves_as_items(function: Function) -> tuple[np.ndarray, Draft, np.ndarray, np.ndarray]:
+    """The variables in use, the tree as a draft over them, and its leaves' cells and labels."""
     is_leaf = function.variable == LEAF
     variables, n_leaves = np.unique(function.variable[~is_leaf]), np.count_nonzero(is_leaf)
     if n_leaves * len(variables) > MAX_CELLS:
@@ -216,20 +218,22 @@ def _leaves_as_items(function: Function) -> tuple[np.ndarray, Plan, np.ndarray, 
         if tests[node] != LEAF:
             waiting += [(low[node] + 1, 1, depth + 1), (low[node], 0, depth + 1)]
     nodes = np.array(preorder, np.int32).T.copy()
-    plan = Plan.of_known(nodes[:4], np.arange(n_leaves, dtype=np.int32))
-    plan.size[:] = plan.subtree_sums(plan.is_leaf.astype(np.float64))
+    draft = Draft.of_known(nodes[:4], np.arange(n_leaves, dtype=np.int32))
+    draft.size[:] = draft.subtree_sums(draft.is_leaf.astype(np.float64))
     cubes = np.full((n_leaves, max(len(variables), 1)), UNKNOWN, CODE)
-    for node in range(1, len(plan)):
-        first = plan.first_item[node]
-        cubes[first : first + plan.size[node], plan.test[plan.parent[node]]] = plan.outcome[node]
-    return variables, plan, cubes, function.label[nodes[4][plan.is_leaf]]
+    for node in range(1, len(draft)):
+        first = draft.first_item[node]
+        cubes[first : first + draft.size[node], draft.test[draft.parent[node]]] = draft.outcome[
+            node
+        ]
+    return variables, draft, cubes, function.label[nodes[4][draft.is_leaf]]
 
 
 def _tree(
-    like: Function, plan: Plan, variable: np.ndarray, label: np.ndarray, n_examples: np.ndarray
+    like: Function, draft: Draft, variable: np.ndarray, label: np.ndarray, n_examples: np.ndarray
 ) -> Tree:
-    """The plan as a tree over the schema and the labels of `like`. `label` is by item."""
-    order = np.argsort(plan.depth, kind="stable")
-    low = 2 * np.cumsum(~plan.is_leaf[order]) - 1
-    function = like.with_nodes(variable[order], low, label[plan.items[plan.first_item[order]]])
+    """The draft as a tree over the schema and the labels of `like`. `label` is by item."""
+    order = np.argsort(draft.depth, kind="stable")
+    low = 2 * np.cumsum(~draft.is_leaf[order]) - 1
+    function = like.with_nodes(variable[order], low, label[draft.items[draft.first_item[order]]])
     return function.to_tree(n_examples[order])

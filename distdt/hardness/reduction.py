@@ -25,7 +25,7 @@ from distdt.hardness.sat5 import violation
 from distdt.identification import Instance, Key
 from distdt.identification.cells import Sparse
 from distdt.identification.certificate import least_total_depth
-from distdt.identification.draft import LEAF, Plan
+from distdt.identification.draft import LEAF, Draft
 from distdt.identification.fit import key_of
 from distdt.identification.instance import binary_schema, numbered
 from distdt.tree import Ragged, Tree
@@ -132,8 +132,8 @@ class Reduction:
         groups[2] += np.append(steps + 1, len(steps))[::-1, None]
         groups[1, 0, 0] = 0
         nodes = np.concatenate((chain, groups.reshape(4, -1)), axis=1)
-        plan = Plan.of_known(nodes, self.sets[cover[::-1]].ravel())
-        return key_of(self.instance, plan, "cascade", least_total_depth(self.n_items, 6))
+        draft = Draft.of_known(nodes, self.sets[cover[::-1]].ravel())
+        return key_of(self.instance, draft, "cascade", least_total_depth(self.n_items, 6))
 
     def cover_of(self, tree: Tree) -> np.ndarray:
         """The sets of the tests on a valid tree's path of zeros, and one for the last item."""

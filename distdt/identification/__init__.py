@@ -1,6 +1,6 @@
 """Identification trees: the cheapest sequence of tests that names an item.
 
-A table becomes an `instance`, whose numbers are a `problem`. `greedy` grows a `plan` for it,
+A table becomes an `instance`, whose numbers are a `problem`. `greedy` grows a `draft` for it,
 `refine` runs the `search` on its subtrees, `certificate` bounds the optimum, and the result is
 a `key`.
 """

@@ -4,7 +4,7 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel
 from distdt.identification.cells import Packed, Sparse
-from distdt.identification.draft import Plan, is_uniform
+from distdt.identification.draft import Draft, is_uniform
 from distdt.identification.packed import count_packed
 from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Effort, search
@@ -13,10 +13,10 @@ from distdt.identification.search.bounds import balanced_table, least_questions
 _LAYERED_CELLS = 2**22  # the search's own bound sorts the rows, which is slower than greedy
 
 
-def lower_bound(problem: Problem, plan: Plan) -> float:
-    """The best of several bounds. Any plan will do: it shows which items can be told apart."""
+def lower_bound(problem: Problem, draft: Draft) -> float:
+    """The best of several bounds. Any draft will do: it shows which items can be told apart."""
     cells, costs = problem.cells, problem.test_costs
-    weights = _separable_weights(problem, plan)
+    weights = _separable_weights(problem, draft)
     n_leaves, fan = len(weights), int(cells.n_outcomes.max())
     if n_leaves < 2:
         return 0.0
@@ -51,13 +51,13 @@ def least_total_depth(n_items: int, minority: int) -> float:
     return least_questions(frozen(balanced), n_items, minority)
 
 
-def _separable_weights(problem: Problem, plan: Plan) -> np.ndarray:
+def _separable_weights(problem: Problem, draft: Draft) -> np.ndarray:
     """The weights of some things that no tree puts in one leaf."""
     if not problem.cells.has_unknown:
-        return plan.leaf_weights(problem.item_weights)
+        return draft.leaf_weights(problem.item_weights)
     # Items that could give the same answers share a leaf, where only one of them comes first.
     is_kept = np.ones(len(problem.cells), bool)
-    is_kept[np.delete(plan.items, plan.first_item[:-1][plan.is_leaf])] = False
+    is_kept[np.delete(draft.items, draft.first_item[:-1][draft.is_leaf])] = False
     return problem.item_weights[is_kept]
 
 

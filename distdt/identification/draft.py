@@ -36,12 +36,12 @@ class Subproblem(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Draft:
     test: np.ndarray  # int32, or LEAF or OPEN
     outcome: np.ndarray  # int32 that leads here from the parent, or OTHER
     depth: np.ndarray  # int32
     size: np.ndarray  # int32 items still possible
-    proven: np.ndarray  # bool: no cheaper subtree exists here
+    is_optimal: np.ndarray  # bool: no cheaper subtree exists here
     items: np.ndarray  # int32, of each leaf in turn
     shares: np.ndarray  # float64, one for each entry of `items`
 
@@ -108,7 +108,7 @@ class Plan:
         return Subproblem(items, shares, np.array(asked, np.int64), int(self.depth[node]))
 
     def within(self, subproblem: Subproblem) -> Self:
-        """This plan of a restricted problem, in the terms of the whole one."""
+        """This draft of a restricted problem, in the terms of the whole one."""
         return replace(
             self,
             depth=self.depth + subproblem.depth,
@@ -116,8 +116,8 @@ class Plan:
             shares=subproblem.shares.take(self.items) * self.shares,
         )
 
-    def graft(self, subtrees: Mapping[int, "Plan"]) -> "Plan":
-        """The plan with these subtrees, of which none is inside another, replaced."""
+    def graft(self, subtrees: Mapping[int, "Draft"]) -> "Draft":
+        """The draft with these subtrees, of which none is inside another, replaced."""
         if not subtrees:
             return self
         pieces = []
@@ -127,16 +127,16 @@ class Plan:
             pieces += [self._arrays(start, node), (subtree.test, outcome, *subtree._arrays()[2:])]
             start = self.end[node]
         pieces.append(self._arrays(start))
-        return Plan(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
+        return Draft(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
 
     def _arrays(self, start: int = 0, stop: int | None = None) -> tuple[np.ndarray, ...]:
         nodes = slice(start, stop)
         held = slice(start and self.first_item[start], stop and self.first_item[stop])
-        per_node = self.test, self.outcome, self.depth, self.size, self.proven
+        per_node = self.test, self.outcome, self.depth, self.size, self.is_optimal
         return *(array[nodes] for array in per_node), self.items[held], self.shares[held]
 
     def to_tree(self, schema: Schema, item_names: pa.StringArray) -> Tree:
-        arrays = self.test, self.outcome, self.depth, self.size, self.proven, self.items
+        arrays = self.test, self.outcome, self.depth, self.size, self.is_optimal, self.items
         feature, n_children, outcome, n_rows, label, proven, item_starts, items = _by_level(
             *map(frozen, arrays)
         )

@@ -13,7 +13,7 @@ import numpy as np
 from distdt.engine import SERIAL, Engine, open_engine
 from distdt.errors import InputError
 from distdt.identification.certificate import lower_bound, rounded_up
-from distdt.identification.draft import Plan
+from distdt.identification.draft import Draft
 from distdt.identification.greedy import grow_greedy
 from distdt.identification.instance import Instance, instance_of
 from distdt.identification.key import METHODS, Key
@@ -80,29 +80,29 @@ def find_key(
     """A part of a larger job must not heed Ctrl-C, or it would pass for finished."""
     start, problem = time.perf_counter(), instance.problem
     deadline = Deadline.after(time_limit)
-    plan = grow_greedy(problem, engine)
-    bound = lower_bound(problem, plan)
-    if method != "greedy" and _price(problem, plan)[0] > bound * (1 + TOLERANCE):
-        plan, searched = improve(
-            problem, plan, method, engine, deadline, progress, heeds_interrupt=heeds_interrupt
+    draft = grow_greedy(problem, engine)
+    bound = lower_bound(problem, draft)
+    if method != "greedy" and _price(problem, draft)[0] > bound * (1 + TOLERANCE):
+        draft, searched = improve(
+            problem, draft, method, engine, deadline, progress, heeds_interrupt=heeds_interrupt
         )
         bound = max(bound, rounded_up(problem, searched))
-    return key_of(instance, plan, method, bound, start)
+    return key_of(instance, draft, method, bound, start)
 
 
 def key_of(
-    instance: Instance, plan: Plan, method: str, bound: float, start: float | None = None
+    instance: Instance, draft: Draft, method: str, bound: float, start: float | None = None
 ) -> Key:
     """`start` is the performance counter when the work began, if that was before now."""
     start = start or time.perf_counter()
-    cost, worst_cost = _price(instance.problem, plan)
-    if plan.proven[0] or cost <= bound * (1 + TOLERANCE):
-        plan, bound = replace(plan, proven=np.ones(len(plan), bool)), cost
-    tree = plan.to_tree(instance.schema, instance.items)
+    cost, worst_cost = _price(instance.problem, draft)
+    if draft.is_optimal[0] or cost <= bound * (1 + TOLERANCE):
+        draft, bound = replace(draft, is_optimal=np.ones(len(draft), bool)), cost
+    tree = draft.to_tree(instance.schema, instance.items)
     return Key(instance, tree, method, cost, bound, worst_cost, time.perf_counter() - start)
 
 
-def _price(problem: Problem, plan: Plan) -> tuple[float, float]:
+def _price(problem: Problem, draft: Draft) -> tuple[float, float]:
     """The cost of the tree, and of its dearest path."""
-    paths = plan.path_costs(problem.test_costs)
-    return float((paths * plan.leaf_weights(problem.item_weights)).sum()), float(paths.max())
+    paths = draft.path_costs(problem.test_costs)
+    return float((paths * draft.leaf_weights(problem.item_weights)).sum()), float(paths.max())

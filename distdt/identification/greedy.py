@@ -4,7 +4,7 @@ import numpy as np
 
 from distdt.engine import SERIAL, Engine
 from distdt.identification.cells import Packed, Sparse
-from distdt.identification.draft import OPEN, Plan, Subproblem, is_uniform
+from distdt.identification.draft import OPEN, Draft, Subproblem, is_uniform
 from distdt.identification.packed import grow_packed
 from distdt.identification.problem import Problem
 from distdt.identification.search import Effort, refuse_many_copies, search
@@ -13,34 +13,34 @@ from distdt.identification.sparse import grow_sparse
 _SHARED_CELLS = 2**19  # a smaller table is done before workers could help
 
 
-def grow_greedy(problem: Problem, engine: Engine = SERIAL) -> Plan:
+def grow_greedy(problem: Problem, engine: Engine = SERIAL) -> Draft:
     """The tree is the same for any engine: a node's test depends on its items alone."""
     cells = problem.cells
     if engine.workers == 1 or len(cells) * cells.n_tests < _SHARED_CELLS:
-        plan = _grow(problem, (0, 0))
+        draft = _grow(problem, (0, 0))
     else:
         # Subtrees far smaller than a worker's due are not worth sending.
         largest = len(cells) // (4 * engine.workers)
-        plan = _grow(problem, (max(largest // 16, 2), largest))
-        nodes = np.flatnonzero(plan.test == OPEN).tolist()
-        tasks = (plan.subproblem(node, has_unknown=cells.has_unknown) for node in nodes)
+        draft = _grow(problem, (max(largest // 16, 2), largest))
+        nodes = np.flatnonzero(draft.test == OPEN).tolist()
+        tasks = (draft.subproblem(node, has_unknown=cells.has_unknown) for node in nodes)
         subtrees = engine.map(_grow_subtree, tasks, shared=(problem,))
-        plan = plan.graft(dict(zip(nodes, subtrees, strict=True)))
-    refuse_many_copies(len(plan.items) - len(cells))
-    return plan
+        draft = draft.graft(dict(zip(nodes, subtrees, strict=True)))
+    refuse_many_copies(len(draft.items) - len(cells))
+    return draft
 
 
-def _grow_subtree(problem: Problem, subproblem: Subproblem) -> Plan:
+def _grow_subtree(problem: Problem, subproblem: Subproblem) -> Draft:
     return _grow(problem.restrict(subproblem), (0, 0)).within(subproblem)
 
 
-def _grow(problem: Problem, open_sizes: tuple[int, int]) -> Plan:
+def _grow(problem: Problem, open_sizes: tuple[int, int]) -> Draft:
     cells = problem.cells
     if problem.labelling is None and is_uniform(problem.item_weights):
         if isinstance(cells, Packed):
             return grow_packed(cells, problem.test_costs, open_sizes)
         if isinstance(cells, Sparse):
             return grow_sparse(cells, problem.test_costs, open_sizes)
-    plan = search(problem, Effort(open_sizes=open_sizes)).plan
-    assert plan is not None
-    return plan
+    draft = search(problem, Effort(open_sizes=open_sizes)).draft
+    assert draft is not None
+    return draft

@@ -43,7 +43,7 @@ class Interview:
         self._history.append((self._history[-1][0], self.choices[choice]))
 
     def skip(self) -> None:
-        """Plan anew for the items that are left, without the current test."""
+        """Start anew for the items that are left, without the current test."""
         key, node = self._history[-1]
         tree, instance, items = key.tree, key.instance, key.items_under(node)
         cells = instance.problem.cells.take(items)

@@ -20,7 +20,7 @@ _COLUMNS = ("node", "parent", "test", "outcome", "item")
 _OWN_COLUMNS = ("node", "parent", "feature", "categories", "items")
 
 
-class Nodes(NamedTuple):
+class NodeTable(NamedTuple):
     """In preorder, with siblings in the order of their outcomes."""
 
     ids: list[str]
@@ -30,7 +30,7 @@ class Nodes(NamedTuple):
     names: list[list[str]]  # of the items that the table puts there
 
 
-def read_nodes(table: pa.Table, instance: Instance) -> Nodes:
+def read_nodes(table: pa.Table, instance: Instance) -> NodeTable:
     columns = _OWN_COLUMNS if set(_OWN_COLUMNS) <= set(table.column_names) else _COLUMNS
     if absent := [name for name in columns if name not in table.column_names]:
         raise InputError(f"A tree needs the columns {', '.join(_COLUMNS)}; {absent[0]} is absent.")
@@ -84,7 +84,7 @@ def read_nodes(table: pa.Table, instance: Instance) -> Nodes:
         stray = min(set(first_rows.values()) - set(rows.tolist()))
         raise InputError(f"Node {ids[stray]} cannot be reached from the root.")
     test, outcome_codes, depths = arrays
-    return Nodes([ids[r] for r in rows], test, outcome_codes, depths, [items[r] for r in rows])
+    return NodeTable([ids[r] for r in rows], test, outcome_codes, depths, [items[r] for r in rows])
 
 
 def _branches(node: str, answers: list[list[str]], outcomes: list[str]) -> list[int]:

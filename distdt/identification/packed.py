@@ -12,7 +12,7 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel, poll_interrupt, popcount, subroutine, trailing_zeros
 from distdt.identification.cells import Packed
-from distdt.identification.draft import LEAF, OPEN, Plan, is_uniform
+from distdt.identification.draft import LEAF, OPEN, Draft, is_uniform
 
 _MAX_WAITING = 34
 _FEW = 64  # items, as many as a word has bits
@@ -21,12 +21,12 @@ _WORDS_BETWEEN_POLLS = 2**23
 _LOW_BITS = np.uint64(0x0101010101010101)
 
 
-def grow_packed(cells: Packed, test_costs: np.ndarray, open_sizes: tuple[int, int]) -> Plan:
+def grow_packed(cells: Packed, test_costs: np.ndarray, open_sizes: tuple[int, int]) -> Draft:
     nodes = np.zeros((4, 2 * len(cells) - 1), np.int32)
     items = np.arange(len(cells), dtype=np.int32)
     costs_differ = not is_uniform(test_costs) or test_costs[0] == 0
     _grow(frozen(cells.rows), frozen(test_costs), costs_differ, open_sizes, nodes, items)
-    return Plan.of_known(nodes, items)
+    return Draft.of_known(nodes, items)
 
 
 def count_packed(cells: Packed) -> np.ndarray:
@@ -52,7 +52,7 @@ def _grow(
     nodes: np.ndarray,
     items: np.ndarray,
 ) -> None:
-    """Writes `nodes`, as `Plan.of_known` takes them, and sorts `items` by leaf."""
+    """Writes `nodes`, as `Draft.of_known` takes them, and sorts `items` by leaf."""
     counts = np.empty((_MAX_WAITING, 8 * rows.shape[1]), np.int32)
     words = rows.view(np.uint64)
     spare, staged = np.empty(len(items), np.int32), np.empty(_BLOCK, np.uint64)

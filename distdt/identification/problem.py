@@ -1,4 +1,4 @@
-"""The numbers that a tree is planned from, free of names."""
+"""The numbers that a tree is built from, free of names."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.identification.cells import Cells
-from distdt.identification.draft import Plan, Subproblem
+from distdt.identification.draft import Draft, Subproblem
 
 
 class Labelling(NamedTuple):
@@ -42,10 +42,10 @@ class Problem:
         weights = self.item_weights[subproblem.items] * subproblem.shares
         return replace(self, cells=cells, item_weights=weights, labelling=labelling)
 
-    def subtree_costs(self, plan: Plan) -> np.ndarray:
+    def subtree_costs(self, draft: Draft) -> np.ndarray:
         """The cost of the subtree under each node."""
         if self.labelling is None:
-            prices = plan.weights(self.item_weights) * self.test_costs[plan.test]
+            prices = draft.weights(self.item_weights) * self.test_costs[draft.test]
         else:
-            prices = self.labelling.node_price + self.labelling.depth_price * plan.depth
-        return plan.subtree_sums(np.where(plan.is_leaf, 0.0, prices))
+            prices = self.labelling.node_price + self.labelling.depth_price * draft.depth
+        return draft.subtree_sums(np.where(draft.is_leaf, 0.0, prices))

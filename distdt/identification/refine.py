@@ -1,4 +1,4 @@
-"""Better than greedy: the order of the passes that `refine` and `optimal` make over a plan.
+"""Better than greedy: the order of the passes that `refine` and `optimal` make over a draft.
 
 Both start with rollouts, from the root down: a node finishes its most promising tests greedily,
 and keeps the best. Then they solve subtrees exactly, from small to large. `refine` gives each of
@@ -17,7 +17,7 @@ import numpy as np
 
 from distdt.engine import Engine
 from distdt.identification.cells import Cells, Sparse
-from distdt.identification.draft import Plan
+from distdt.identification.draft import Draft
 from distdt.identification.problem import Problem
 from distdt.identification.search import Deadline, Effort
 from distdt.identification.subtree_search import Improver
@@ -37,16 +37,16 @@ _BOUNDING_TIME = 0.1  # the last part of a time limit, if `optimal` has no proof
 
 def improve(
     problem: Problem,
-    plan: Plan,
+    draft: Draft,
     method: str,
     engine: Engine,
     deadline: Deadline,
     progress: Progress | None,
     *,
     heeds_interrupt: bool = True,
-) -> tuple[Plan, float]:
-    """A plan that costs no more, and a lower bound. Ctrl-C, if heeded, acts as the deadline."""
-    improver, largest = Improver(problem, plan, engine), _largest_searched(problem.cells)
+) -> tuple[Draft, float]:
+    """A draft that costs no more, and a lower bound. Ctrl-C, if heeded, acts as the deadline."""
+    improver, largest = Improver(problem, draft, engine), _largest_searched(problem.cells)
     if largest < len(problem.cells):
         logging.getLogger(__name__).info(
             f"The table is too large to search whole; only subtrees of up to {largest:,} rows are."
@@ -58,14 +58,14 @@ def improve(
         for fraction in _passes(improver, largest, method == "optimal", searching):
             if progress:
                 progress(fraction)
-            if improver.plan.proven[0] or searching.has_passed:
+            if improver.draft.is_optimal[0] or searching.has_passed:
                 break
-        while raises_bound and not (improver.plan.proven[0] or deadline.has_passed):
+        while raises_bound and not (improver.draft.is_optimal[0] or deadline.has_passed):
             # Showing that nothing is cheaper than a low figure is quick. Each step is harder.
             goal = improver.bound + (improver.cost - improver.bound) / 12
             goal = min(max(goal, improver.bound * 1.001), improver.cost)
             improver.search_under([0], Effort(exact_size=largest), deadline, below=goal)
-    return improver.plan, improver.bound
+    return improver.draft, improver.bound
 
 
 def _passes(
@@ -74,12 +74,12 @@ def _passes(
     """Make the passes, yielding a rough fraction done between them."""
 
     def topmost(is_wanted: np.ndarray) -> list[int]:
-        plan = improver.plan
-        is_wanted = is_wanted & (plan.size <= largest)
-        is_wanted[1:] &= ~is_wanted[plan.parent[1:]]
-        return np.flatnonzero(is_wanted & ~plan.proven).tolist()
+        draft = improver.draft
+        is_wanted = is_wanted & (draft.size <= largest)
+        is_wanted[1:] &= ~is_wanted[draft.parent[1:]]
+        return np.flatnonzero(is_wanted & ~draft.is_optimal).tolist()
 
-    n_items, exact = int(improver.plan.size[0]), Effort(exact_size=largest)
+    n_items, exact = int(improver.draft.size[0]), Effort(exact_size=largest)
     item_work = max(_PASS_WORK / n_items, _ITEM_WORK)
     yield 0.0
     if n_items == largest:
@@ -88,11 +88,11 @@ def _passes(
 
     shared_size = max(n_items // 8, _FIRST_EXACT_SIZE)
     for level in range(_SHARED_LEVELS):
-        plan = improver.plan
-        is_due = (plan.depth == level) & (plan.size > shared_size) & (plan.size <= largest)
+        draft = improver.draft
+        is_due = (draft.depth == level) & (draft.size > shared_size) & (draft.size <= largest)
         improver.search_under(np.flatnonzero(is_due).tolist(), _ROLLOUT, deadline)
         yield 0.25 * (level + 1) / _SHARED_LEVELS
-    nodes = topmost((improver.plan.size <= shared_size) | (improver.plan.depth >= _SHARED_LEVELS))
+    nodes = topmost((improver.draft.size <= shared_size) | (improver.draft.depth >= _SHARED_LEVELS))
     everywhere = _ROLLOUT._replace(everywhere=True)
     improver.search_under(nodes, everywhere, deadline, item_work=8 * item_work)
     yield 0.5
@@ -101,7 +101,7 @@ def _passes(
     while sizes[0] > _FIRST_EXACT_SIZE:
         sizes.insert(0, sizes[0] * 2 // 3)
     for place, size in enumerate(sizes):
-        nodes, work = topmost(improver.plan.size <= size), np.inf if is_unlimited else item_work
+        nodes, work = topmost(improver.draft.size <= size), np.inf if is_unlimited else item_work
         if improver.search_under(nodes, exact, deadline, item_work=work) < 0.5:
             return
         yield 0.5 + 0.5 * (place + 1) / len(sizes)

@@ -17,7 +17,7 @@ import numpy as np
 
 from distdt.compiled import frozen, kernel, poll_interrupt, subroutine
 from distdt.identification.cells import Sparse
-from distdt.identification.draft import LEAF, OPEN, Plan
+from distdt.identification.draft import LEAF, OPEN, Draft
 from distdt.identification.packed import record
 
 _NONE = -1
@@ -49,7 +49,7 @@ class _Chain(NamedTuple):
     minorities: np.ndarray  # int32 that have a heap, in no order; entry 0 is their number
 
 
-def grow_sparse(cells: Sparse, test_costs: np.ndarray, open_sizes: tuple[int, int]) -> Plan:
+def grow_sparse(cells: Sparse, test_costs: np.ndarray, open_sizes: tuple[int, int]) -> Draft:
     n_items = len(cells)
     tests = np.zeros(cells.n_tests, _TEST)
     tests["cost"] = test_costs
@@ -66,11 +66,11 @@ def grow_sparse(cells: Sparse, test_costs: np.ndarray, open_sizes: tuple[int, in
     )
     nodes = np.zeros((4, 2 * n_items - 1), np.int32)
     _grow(chain, open_sizes, nodes, np.empty((n_items, 2), np.int64))
-    plan = Plan.of_known(nodes, chain.items)
-    if len(plan) < nodes.shape[1]:  # swaps have disordered the leaves of several items
-        leaves = np.repeat(np.arange(len(plan)), plan.size * plan.is_leaf)
-        plan.items[:] = np.sort(leaves * n_items + plan.items) % n_items
-    return plan
+    draft = Draft.of_known(nodes, chain.items)
+    if len(draft) < nodes.shape[1]:  # swaps have disordered the leaves of several items
+        leaves = np.repeat(np.arange(len(draft)), draft.size * draft.is_leaf)
+        draft.items[:] = np.sort(leaves * n_items + draft.items) % n_items
+    return draft
 
 
 @kernel(allocates=False)

@@ -1,4 +1,4 @@
-"""One pass over a plan: workers search under some of its nodes, and what is cheaper is grafted."""
+"""One pass over a draft: workers search under some of its nodes, and what is cheaper is grafted."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.engine import Engine
-from distdt.identification.draft import Plan, Subproblem
+from distdt.identification.draft import Draft, Subproblem
 from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Deadline, Effort, Found, search
 from distdt.identification.search.bounds import balanced_table
@@ -26,12 +26,12 @@ class _Task(NamedTuple):
 
 
 class Improver:
-    """Holds the best plan so far, and the best lower bound that a search has proven."""
+    """Holds the best draft so far, and the best lower bound that a search has proven."""
 
-    def __init__(self, problem: Problem, plan: Plan, engine: Engine) -> None:
+    def __init__(self, problem: Problem, draft: Draft, engine: Engine) -> None:
         self._problem, self._engine = problem, engine
         self.bound = 0.0
-        self._adopt(plan)
+        self._adopt(draft)
 
     @property
     def cost(self) -> float:
@@ -51,15 +51,15 @@ class Improver:
         No node may be under another. `item_work` limits a search by its number of items, and
         `below` confines it to trees that cost less than that.
         """
-        plan, workers = self.plan, self._engine.workers
-        nodes = sorted((n for n in nodes if not plan.proven[n]), key=lambda n: -plan.size[n])
+        draft, workers = self.draft, self._engine.workers
+        nodes = sorted((n for n in nodes if not draft.is_optimal[n]), key=lambda n: -draft.size[n])
         if not nodes:
             return 1.0
         # Workers take turns at a root's tests only if none can run out of work, for otherwise
         # the result would depend on their number.
-        total = int(plan.size[nodes].sum())
+        total = int(draft.size[nodes].sum())
         turns = {
-            node: -(-int(plan.size[node]) * workers // total) if item_work == np.inf else 1
+            node: -(-int(draft.size[node]) * workers // total) if item_work == np.inf else 1
             for node in nodes
         }
         in_time = takewhile(lambda _: not deadline.has_passed, nodes)
@@ -77,54 +77,54 @@ class Improver:
                     founds = results.setdefault(node, [])
                     founds.append(found)
                     if sum(found.is_complete for found in founds) == turns[node]:
-                        finished += plan.size[node]
+                        finished += draft.size[node]
         finally:  # Ctrl-C must not lose what has come back
             self._graft(results, turns)
         return finished / total
 
     def _task(self, node: int, item_work: float, below: float) -> _Task:
-        plan = self.plan
-        n_held = plan.first_item[plan.end[node]] - plan.first_item[node]
+        draft = self.draft
+        n_held = draft.first_item[draft.end[node]] - draft.first_item[node]
         return _Task(
             node=node,
-            subproblem=plan.subproblem(node, has_unknown=self._problem.cells.has_unknown),
+            subproblem=draft.subproblem(node, has_unknown=self._problem.cells.has_unknown),
             effort=Effort(),
             incumbent=min(float(self._costs[node]), below),
             has_groups=bool(n_held > self._leaves[node]),
-            max_work=item_work * plan.size[node],
+            max_work=item_work * draft.size[node],
         )
 
     def _graft(self, results: dict[int, list[Found]], turns: dict[int, int]) -> None:
         subtrees = {}
         for node, founds in results.items():
             tolerance = TOLERANCE * self._costs[node]
-            cheaper = [found for found in founds if found.plan is not None]
+            cheaper = [found for found in founds if found.draft is not None]
             cost = min((found.cost for found in cheaper), default=self._costs[node])
-            proven = self.plan.proven[node : self.plan.end[node]]
+            is_optimal = self.draft.is_optimal[node : self.draft.end[node]]
             if cheaper:
                 tied = (found for found in cheaper if found.cost <= cost + tolerance)
-                subtree = min(tied, key=lambda found: found.rank).plan
+                subtree = min(tied, key=lambda found: found.rank).draft
                 assert subtree is not None
-                subtrees[node], proven = subtree, subtree.proven
+                subtrees[node], is_optimal = subtree, subtree.is_optimal
             bound = min(found.bound for found in founds) if len(founds) == turns[node] else 0.0
             if cost <= bound + 2 * tolerance:
-                proven[:] = True
+                is_optimal[:] = True
             if node == 0:
                 self.bound = max(self.bound, bound)
         if subtrees:
-            self._adopt(self.plan.graft(subtrees))
+            self._adopt(self.draft.graft(subtrees))
 
-    def _adopt(self, plan: Plan) -> None:
+    def _adopt(self, draft: Draft) -> None:
         """Subtrees that are perfectly balanced, and of the cheapest tests, need no search."""
         problem = self._problem
-        self._costs = problem.subtree_costs(plan)
-        self._leaves = plan.subtree_sums(plan.is_leaf.astype(np.float64)).astype(np.int64)
+        self._costs = problem.subtree_costs(draft)
+        self._leaves = draft.subtree_sums(draft.is_leaf.astype(np.float64)).astype(np.int64)
         if problem.labelling is None and not problem.cells.has_unknown:
             fan = max(2, int(problem.cells.n_outcomes.max()))
             unit = problem.test_costs.min() * problem.item_weights.min()
             floor = unit * balanced_table(int(self._leaves[0]), fan)[self._leaves] * (1 + TOLERANCE)
-            plan = replace(plan, proven=plan.proven | (self._costs <= floor))
-        self.plan = plan
+            draft = replace(draft, is_optimal=draft.is_optimal | (self._costs <= floor))
+        self.draft = draft
 
 
 def _bundled(tasks: Iterator[_Task], least_items: int) -> Iterator[list[_Task]]:
@@ -154,5 +154,5 @@ def _search_all(
             max_work=max_work,
             deadline=deadline,
         )
-        results.append((node, found._replace(plan=found.plan and found.plan.within(subproblem))))
+        results.append((node, found._replace(draft=found.draft and found.draft.within(subproblem))))
     return results

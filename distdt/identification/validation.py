@@ -10,7 +10,7 @@ import pyarrow as pa
 from distdt.errors import InputError
 from distdt.identification.cells import UNKNOWN, Sparse
 from distdt.identification.certificate import lower_bound
-from distdt.identification.draft import OTHER, Plan
+from distdt.identification.draft import OTHER, Draft
 from distdt.identification.fit import key_of
 from distdt.identification.instance import Instance
 from distdt.identification.key import Key
@@ -30,13 +30,13 @@ def check_tree(instance: Instance, tree: Tree | pa.Table) -> Key:
     checker = _Checker(
         instance, to_table(tree, embed_schema=False) if isinstance(tree, Tree) else pa.table(tree)
     )
-    plan = checker.route()
-    checker.compare_names(plan)
-    checker.refuse_unfinished_leaves(plan)
-    is_reached = plan.size > 0
-    per_node = ("test", "outcome", "depth", "size", "proven")
-    plan = replace(plan, **{name: getattr(plan, name)[is_reached] for name in per_node})
-    return key_of(instance, plan, "checked", lower_bound(instance.problem, plan), start)
+    draft = checker.route()
+    checker.compare_names(draft)
+    checker.refuse_unfinished_leaves(draft)
+    is_reached = draft.size > 0
+    per_node = ("test", "outcome", "depth", "size", "is_optimal")
+    draft = replace(draft, **{name: getattr(draft, name)[is_reached] for name in per_node})
+    return key_of(instance, draft, "checked", lower_bound(instance.problem, draft), start)
 
 
 class _Checker:
@@ -44,14 +44,14 @@ class _Checker:
         self._instance = instance
         self._nodes = nodes = read_nodes(table, instance)
         nothing = np.zeros(0)
-        self._shape = Plan(*nodes[1:4], nothing, nodes.test < 0, nothing, nothing)
+        self._shape = Draft(*nodes[1:4], nothing, nodes.test < 0, nothing, nothing)
         parent = self._shape.parent[1:]
         # A branch is keyed by its parent and its outcome.
         self._stride = int(instance.problem.cells.n_outcomes.max()) + 1
         keys = parent.astype(np.int64) * self._stride + nodes.outcome[1:] - OTHER
         self._branches = _Lookup(keys, np.arange(1, len(parent) + 1))
 
-    def route(self) -> Plan:
+    def route(self) -> Draft:
         cells = self._instance.problem.cells
         if isinstance(cells, Sparse):
             items, leaves = np.arange(len(cells)), self._route_sparse(cells)
@@ -64,10 +64,10 @@ class _Checker:
         items, size = items[order].astype(np.int32), size.astype(np.int32)
         return replace(self._shape, size=size, items=items, shares=shares[order])
 
-    def compare_names(self, plan: Plan) -> None:
-        names = self._instance.items.take(plan.items).to_pylist()
-        starts = plan.first_item.tolist()
-        for node in np.flatnonzero(plan.is_leaf).tolist():
+    def compare_names(self, draft: Draft) -> None:
+        names = self._instance.items.take(draft.items).to_pylist()
+        starts = draft.first_item.tolist()
+        for node in np.flatnonzero(draft.is_leaf).tolist():
             arrived, listed = names[starts[node] : starts[node + 1]], self._nodes.names[node]
             if arrived == listed:
                 continue
@@ -77,16 +77,16 @@ class _Checker:
             for name in Counter(listed) - Counter(arrived):
                 raise InputError(f"Leaf {leaf} names item {name!r}, which does not reach it.")
 
-    def refuse_unfinished_leaves(self, plan: Plan) -> None:
+    def refuse_unfinished_leaves(self, draft: Draft) -> None:
         problem = self._instance.problem
-        for node in np.flatnonzero(plan.is_leaf & (plan.size > 1)).tolist():
-            subproblem = plan.subproblem(node, has_unknown=problem.cells.has_unknown)
+        for node in np.flatnonzero(draft.is_leaf & (draft.size > 1)).tolist():
+            subproblem = draft.subproblem(node, has_unknown=problem.cells.has_unknown)
             cells = problem.restrict(subproblem).cells
             tests = cells.live_tests()
             codes = cells.codes(tests)
             for test in tests[(codes != codes[0]).any(axis=0) & (cells.n_outcomes[tests] > 1)]:
                 raise InputError(
-                    f"Leaf {self._nodes.ids[node]} holds {plan.size[node]:,} items, though test "
+                    f"Leaf {self._nodes.ids[node]} holds {draft.size[node]:,} items, though test "
                     f"{self._instance.schema.name(test)!r} can rule some out."
                 )
 

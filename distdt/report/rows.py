@@ -63,7 +63,7 @@ def views_of(rows: Sequence[Row]) -> list[View]:
 
 
 def metrics_table(title: str, rows: Sequence[Row]) -> Table:
-    """Settings come first. Those that never vary are said once, in the caption."""
+    """Options come first. Those that never vary are said once, in the caption."""
     settings = (*TREE_SETTINGS, *SOLVER_SETTINGS, "seed")
     shown = varying(rows, settings)
     fixed = {

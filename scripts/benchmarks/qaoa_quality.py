@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from distdt import QAOA
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.criteria import TWOING
 from distdt.cart.split.sampled import SampledSolver
 from distdt.cart.split.sampled.objective import Objective
@@ -62,8 +62,8 @@ def median_chances(solver: QAOA, tables: Sequence[np.ndarray]) -> dict[str, floa
 def adult_q_trees(solver: SampledSolver) -> list[float]:
     """At depth 6, for ten seeds."""
     dataset = adult_categories()
-    exact = grow(dataset, Settings(6))
-    return [q_tree(exact, grow(dataset, Settings(6, solver=solver, seed=n))) for n in range(10)]
+    exact = grow(dataset, Options(6))
+    return [q_tree(exact, grow(dataset, Options(6, solver=solver, seed=n))) for n in range(10)]
 
 
 def rows() -> Iterator[Row]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from distdt import QAOA
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.engine import open_engine
 from scripts.benchmarks.harness import Row, seconds
 from scripts.benchmarks.qaoa_quality import adult_categories
@@ -15,9 +15,9 @@ from scripts.benchmarks.qaoa_quality import adult_categories
 def rows() -> Iterator[Row]:
     dataset = adult_categories()
     cases = {
-        "depth 10": Settings(10, solver=QAOA()),
-        "depth 10, p = 20": Settings(10, solver=QAOA(layers=20)),
-        "depth 4, variational": Settings(4, solver=QAOA(mixer="plain", variational=True)),
+        "depth 10": Options(10, solver=QAOA()),
+        "depth 10, p = 20": Options(10, solver=QAOA(layers=20)),
+        "depth 4, variational": Options(4, solver=QAOA(mixer="plain", variational=True)),
     }
     times: dict[tuple[str, int], float] = defaultdict(lambda: math.inf)
     for workers in (1, 2) * 3:  # in turns, since the machine's speed drifts

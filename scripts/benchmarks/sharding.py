@@ -50,12 +50,12 @@ def drive(data: str, kind: str, workers: str) -> None:
 
     Start-up is left out: the workers load their libraries and kernels on four files first.
     """
-    from distdt.cart import Settings, grow
+    from distdt.cart import Options, grow
     from distdt.cart.rows import sharded
     from distdt.data.encoder import encode
-    from distdt.data.fragments import pieces_of
+    from distdt.data.fragments import fragments_of
     from distdt.data.reading import ReadOptions, read_table
-    from distdt.data.summary import survey_pieces
+    from distdt.data.summary import survey_fragments
     from distdt.engine import open_engine
 
     count, rounds = sharded.Shards.count, []
@@ -67,19 +67,21 @@ def drive(data: str, kind: str, workers: str) -> None:
         return total
 
     with open_engine("ray" if kind == "ray" else "local", int(workers)) as engine:
-        few = pieces_of([f"{data}/[0-3].parquet"])
-        survey = survey_pieces(few, "class", ReadOptions(), None, engine.map)
-        sharded.grow_sharded(survey, Settings(DEPTH), engine)
+        few = fragments_of([f"{data}/[0-3].parquet"])
+        survey = survey_fragments(few, "class", ReadOptions(), None, engine.map)
+        sharded.grow_sharded(survey, Options(DEPTH), engine)
         sharded.Shards.count = timed_count
         start = time.perf_counter()
         if kind == "whole":
             dataset = encode(read_table(data, target="class").table, "class", mapper=engine.map)
             read = time.perf_counter() - start
-            tree = grow(dataset, Settings(DEPTH), engine)
+            tree = grow(dataset, Options(DEPTH), engine)
         else:
-            survey = survey_pieces(pieces_of([data]), "class", ReadOptions(), None, engine.map)
+            survey = survey_fragments(
+                fragments_of([data]), "class", ReadOptions(), None, engine.map
+            )
             read = time.perf_counter() - start
-            tree = sharded.grow_sharded(survey, Settings(DEPTH), engine)
+            tree = sharded.grow_sharded(survey, Options(DEPTH), engine)
         seconds = time.perf_counter() - start
         peaks = dict(engine.map(peak_memory, range(8), keys=range(8)))
     answer = int(tree.n_rows @ np.arange(len(tree)))

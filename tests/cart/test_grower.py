@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.grow import callbacks, grower
 from distdt.cart.rows import slices
 from distdt.data.columns import columns_of
@@ -140,7 +140,7 @@ def test_an_interrupted_fit_resumes_with_less_to_do(workers, tmp_path, monkeypat
     monkeypatch.setattr(callbacks, "_LEAST_SECONDS", 0.0)
     monkeypatch.setattr(callbacks, "_TIME_SHARE", np.inf)
     X, y = reference.mixed_table(1, 15_000)
-    dataset, settings = encode_columns(columns_of(X), y), Settings(max_depth=12)
+    dataset, settings = encode_columns(columns_of(X), y), Options(max_depth=12)
 
     def fit(progress):
         with (
@@ -176,7 +176,7 @@ def test_node_counts_on_the_papers_data(name, root, sizes, shared):
     else:
         reading = load_dataset(name)
     dataset = encode(reading.table, reading.target)
-    trees = {height: grow(dataset, Settings(height)) for height in sizes}
+    trees = {height: grow(dataset, Options(height)) for height in sizes}
     assert {height: len(tree) for height, tree in trees.items()} == sizes
     assert dataset.schema.name(trees[3].feature[0]) == root
     assert q_tree(trees[7].cut(trees[7].depth >= 5), trees[5]) == 1
@@ -185,7 +185,7 @@ def test_node_counts_on_the_papers_data(name, root, sizes, shared):
 @pytest.mark.parametrize(("name", "target"), [("adult", "marital-status"), ("flights", "carrier")])
 def test_every_split_is_proven_on_wide_columns(name, target, shared):
     reading = read_table(shared(f"more/{name}.csv.gz"), target=target)
-    tree = grow(encode(reading.table, target), Settings())
+    tree = grow(encode(reading.table, target), Options())
     assert len(tree) > 1000
     assert tree.proven.all()
 
@@ -196,8 +196,8 @@ def test_a_heuristic_split_is_marked_and_announced():
         model = TreeClassifier(3, criterion="gini").fit(X[["wide"]], y)
     assert not model.tree_.proven[0]
     dataset = encode_columns(columns_of(X[["wide"]]), y)
-    assert grow(dataset, Settings(3)).proven.all()
-    assert not grow(dataset, replace(Settings(3), exact_limit=3)).proven[0]
+    assert grow(dataset, Options(3)).proven.all()
+    assert not grow(dataset, replace(Options(3), exact_limit=3)).proven[0]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distdt import TreeClassifier, best_split, load
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.rows import slices
 from distdt.data.encoder import encode
 from distdt.data.reading import read_table
@@ -37,14 +37,14 @@ def test_where_the_search_gives_up_does_not_depend_on_the_layout(monkeypatch):
     trees = []
     for most_codes in 0, 2**16:
         monkeypatch.setattr(slices, "most_codes_to_count", lambda *_, most=most_codes: most)
-        trees.append(to_table(grow(dataset, Settings(max_depth=4))))
+        trees.append(to_table(grow(dataset, Options(max_depth=4))))
     assert trees[0].equals(trees[1])
     assert False in trees[0]["proven"].to_pylist()
 
 
 def test_flights_stays_proven(shared):
     table = read_table(shared("more/flights.csv.gz"), target="carrier").table
-    assert grow(encode(table, "carrier"), Settings()).proven.all()
+    assert grow(encode(table, "carrier"), Options()).proven.all()
 
 
 def test_memory_follows_the_counts_that_are_not_zero(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from distdt import InputError, best_split
-from distdt.cart import Settings
+from distdt.cart import Options
 from distdt.cart.split.single import search_table
 from tests.cart.reference import SCORES, brute_force
 
@@ -18,7 +18,7 @@ def random_table(rng, n_values, n_classes, most):
 
 
 def rules(criterion="twoing", **limits):
-    return Settings(criterion=criterion).rules(0)._replace(**limits)
+    return Options(criterion=criterion).rules(0)._replace(**limits)
 
 
 @pytest.mark.parametrize("method", [{"subset_limit": 0}, {"grouping_limit": 0}], ids=str)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from distdt import TreeClassifier, q_tree
-from distdt.cart import Settings, accuracy, grow
+from distdt.cart import Options, accuracy, grow
 from distdt.cart.pruning import collapse_prices, cross_validate, prune
 from distdt.cart.rows.sample import folds_of, train_and_test
 from distdt.data.columns import columns_of
@@ -35,7 +35,7 @@ def test_pruning_gives_the_smallest_best_subtree(seed, branching):
 
 def test_cross_validation_equals_pruning_and_testing_each_fold():
     X, y = mixed_table(0, 600)
-    dataset, settings = encode_columns(columns_of(X), y), Settings(seed=3)
+    dataset, settings = encode_columns(columns_of(X), y), Options(seed=3)
     tree = grow(dataset, settings)
     folds = folds_of(dataset, 4, 3)
     path = cross_validate(tree, dataset, settings, folds)

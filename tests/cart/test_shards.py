@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError, Uniform
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.rows import sharded
 from distdt.data import fragments
 from distdt.data.encoder import encode
-from distdt.data.fragments import pieces_of
+from distdt.data.fragments import fragments_of
 from distdt.data.reading import ReadOptions, read_table
-from distdt.data.summary import survey_pieces
+from distdt.data.summary import survey_fragments
 from distdt.engine import SERIAL
 from distdt.tree.table import to_table
 from tests.cart.reference import mixed_table
@@ -23,8 +23,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*heuristic")
 
 
 def surveyed(*locations, max_bins=None):
-    found = pieces_of([str(location) for location in locations])
-    return survey_pieces(found, "y", ReadOptions(), max_bins, SERIAL.map)
+    found = fragments_of([str(location) for location in locations])
+    return survey_fragments(found, "y", ReadOptions(), max_bins, SERIAL.map)
 
 
 def assert_same_tree(survey, whole, settings, max_bins=None):
@@ -52,19 +52,19 @@ def misleading(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "max_bins"),
     [
-        (Settings(), None),
-        (Settings(5), 16),
-        (Settings(criterion="gini", min_samples_leaf=7), None),
-        (Settings(branching="multiway"), 300),
-        (Settings(6, solver=Uniform(shots=8, wide="exact", max_qubits=8), seed=4), None),
+        (Options(), None),
+        (Options(5), 16),
+        (Options(criterion="gini", min_samples_leaf=7), None),
+        (Options(branching="multiway"), 300),
+        (Options(6, solver=Uniform(shots=8, wide="exact", max_qubits=8), seed=4), None),
     ],
 )
 @pytest.mark.parametrize("source", ["parts", "part-*.csv", "whole.parquet"])
 def test_shards_give_the_single_process_tree(misleading, source, settings, max_bins, monkeypatch):
-    monkeypatch.setattr(fragments, "_PIECE_ROWS", 1000)
+    monkeypatch.setattr(fragments, "_FRAGMENT_ROWS", 1000)
     monkeypatch.setattr(sharded, "_SHARD_BYTES", 8000)
     survey = surveyed(misleading / source, max_bins=max_bins)
-    assert len(survey.pieces) >= 3
+    assert len(survey.fragments) >= 3
     assert_same_tree(survey, misleading / "whole.parquet", settings, max_bins)
     assert not sharded._held
 
@@ -78,7 +78,7 @@ def test_a_lost_shard_is_read_again_and_replayed(misleading, monkeypatch):
         return serve(survey, function, call)
 
     monkeypatch.setattr(sharded, "_serve", forgetful)
-    assert_same_tree(surveyed(misleading / "parts"), misleading / "whole.parquet", Settings())
+    assert_same_tree(surveyed(misleading / "parts"), misleading / "whole.parquet", Options())
     assert len(misses) > 1
 
 
@@ -89,7 +89,7 @@ def write_parts(folder, *frames):
     return folder / "part-*.csv"
 
 
-def test_pieces_that_read_differently_alone_are_reconciled(tmp_path):
+def test_fragments_that_read_differently_alone_are_reconciled(tmp_path):
     digits = {"doors": ["2", "10"] * 3, "x": [None] * 6, "c": list("ababab"), "y": ["2", "10"] * 3}
     words = {
         "doors": ["5more", "2"] * 3,
@@ -98,7 +98,7 @@ def test_pieces_that_read_differently_alone_are_reconciled(tmp_path):
         "y": ["many", "10"] * 3,
     }
     assert_same_tree(
-        surveyed(write_parts(tmp_path, digits, words)), tmp_path / "whole.csv", Settings()
+        surveyed(write_parts(tmp_path, digits, words)), tmp_path / "whole.csv", Options()
     )
 
 
@@ -106,9 +106,9 @@ def test_pieces_that_read_differently_alone_are_reconciled(tmp_path):
     "cells", [[1.5, 2.5], ["13/01/2024", "14/01/2024"], ["2 kg", "3 kg"], ["a", "b"], ["NA", "-"]]
 )
 @pytest.mark.parametrize("step", [1, -1])
-def test_a_piece_of_nothing_but_na_follows_the_others(cells, step, tmp_path):
+def test_a_fragment_of_nothing_but_na_follows_the_others(cells, step, tmp_path):
     parts = [{"x": cells, "y": ["a", "b"]}, {"x": ["NA", "n/a", None], "y": ["c"] * 3}][::step]
-    assert_same_tree(surveyed(write_parts(tmp_path, *parts)), tmp_path / "whole.csv", Settings())
+    assert_same_tree(surveyed(write_parts(tmp_path, *parts)), tmp_path / "whole.csv", Options())
 
 
 def test_a_run_among_the_files_is_not_data(cli, misleading):
@@ -119,7 +119,7 @@ def test_a_run_among_the_files_is_not_data(cli, misleading):
 def test_a_column_in_folder_names_is_read(tmp_path):
     X, y = mixed_table(1, 500)
     pq.write_to_dataset(pa.table(X.assign(y=y)), tmp_path / "data", partition_cols=["narrow"])
-    assert_same_tree(surveyed(tmp_path / "data"), tmp_path / "data", Settings())
+    assert_same_tree(surveyed(tmp_path / "data"), tmp_path / "data", Options())
 
 
 @pytest.mark.parametrize(
@@ -168,5 +168,5 @@ def test_a_file_that_changes_is_noticed_whatever_its_size_and_time(tmp_path, suf
     assert surveyed(tmp_path).fingerprint() == survey.fingerprint()
     write(1, part | change)
     with pytest.raises(InputError, match=rf"part-1\.{suffix} changed during the fit"):
-        sharded.grow_sharded(survey, Settings(), SERIAL)
+        sharded.grow_sharded(survey, Options(), SERIAL)
     assert surveyed(tmp_path).fingerprint() != survey.fingerprint()  # so no checkpoint is resumed

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from distdt import QAOA, best_split, q_tree
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.data.encoder import encode
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.compare import interval
@@ -93,7 +93,7 @@ def test_evidence_covers_exactly_the_problems_that_were_solved(data, branching, 
     monkeypatch.setattr(QAOA, "solve", recording)
     dataset = encode(read_table(data, ReadOptions(), target="y").table, "y")
     solver = QAOA(shots=1, wide="exact", max_qubits=8)
-    settings = Settings(7, branching=branching, solver=solver, min_samples_leaf=2)
+    settings = Options(7, branching=branching, solver=solver, min_samples_leaf=2)
     *_, tables = searched_tables(dataset, grow(dataset, settings), settings)
     assert len(solved) > 20
     assert sorted(each(tables)) == sorted(solved)

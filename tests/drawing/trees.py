@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Settings, apply, grow
+from distdt.cart import Options, apply, grow
 from distdt.data.columns import columns_of
 from distdt.data.encoder import encode
 
@@ -15,7 +15,7 @@ AWKWARD = ["R&D", "<5", "O'Hara", '"x"', "</script>", "=1+1", "a\\nb", "&amp;", 
 
 def tree_of(columns, **settings):
     """The target is the column `y`."""
-    return grow(encode(pa.table(columns), "y"), Settings(**settings))
+    return grow(encode(pa.table(columns), "y"), Options(**settings))
 
 
 def predictions(tree, table):

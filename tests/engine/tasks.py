@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from distdt.engine import stash
+from distdt.engine import put
 from distdt.errors import InputError
 
 
@@ -38,11 +38,11 @@ def echo(_, task):
     return task
 
 
-def stash_range(length):
-    return stash(np.arange(length))
+def put_range(length):
+    return put(np.arange(length))
 
 
-def sum_stash(handle):
+def sum_ref(handle):
     return int(handle.get().sum())
 
 

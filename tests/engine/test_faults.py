@@ -9,21 +9,21 @@ import psutil
 import pytest
 
 from cluster.local import LocalCluster
-from distdt.engine import StashLost, open_engine
+from distdt.engine import RefLost, open_engine
 from distdt.engine.actors import TRIES
 from distdt.errors import ClusterError
 from tests.engine import tasks
 from tests.ray_fixtures import NODE_ENVIRONMENT, wait_until
 
 
-def test_lost_work_is_redone_and_a_lost_stash_is_reported(ray_engine, tmp_path, capfd):
-    handles = list(ray_engine.map(tasks.stash_range, [200_000] * 2, keys="ab"))
+def test_lost_work_is_redone_and_a_lost_ref_is_reported(ray_engine, tmp_path, capfd):
+    handles = list(ray_engine.map(tasks.put_range, [200_000] * 2, keys="ab"))
     results = ray_engine.map(tasks.die_once, range(8), shared=[str(tmp_path)], keys="abababab")
     assert list(results) == list(range(8))
     assert (tmp_path / "died").exists()
-    assert list(ray_engine.map(tasks.sum_stash, handles[:1])) == [19_999_900_000]
-    with pytest.raises(StashLost):
-        wait_until(lambda: not list(ray_engine.map(tasks.sum_stash, handles[1:])))
+    assert list(ray_engine.map(tasks.sum_ref, handles[:1])) == [19_999_900_000]
+    with pytest.raises(RefLost):
+        wait_until(lambda: not list(ray_engine.map(tasks.sum_ref, handles[1:])))
     assert capfd.readouterr().out == ""
 
 

@@ -69,10 +69,10 @@ def test_arrays_keep_their_writability(engine, length):
     assert all(map(np.array_equal, sent, received))
 
 
-def test_a_stash_can_be_read_by_any_later_task(engine):
+def test_a_ref_can_be_read_by_any_later_task(engine):
     lengths = [10, 200_000, 30]
-    handles = list(engine.map(tasks.stash_range, lengths))
-    totals = list(engine.map(tasks.sum_stash, handles * 2))
+    handles = list(engine.map(tasks.put_range, lengths))
+    totals = list(engine.map(tasks.sum_ref, handles * 2))
     assert totals == [length * (length - 1) // 2 for length in lengths] * 2
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import distdt
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.data.datasets import load_dataset
 from distdt.data.encoder import encode
 from distdt.experiments.sweep import classification, read_sweep
@@ -60,9 +60,9 @@ def test_a_grid_does_shared_work_once_and_matches_direct_calls(cli, config, grow
     car = encode(load_dataset("car").table, "class")
     for row in metrics.query("solver == 'qaoa'").itertuples():
         solver = distdt.QAOA(layers=int(row.layers), shots=2)
-        tree = grow(car, Settings(row.height, solver=solver, seed=row.seed))
+        tree = grow(car, Options(row.height, solver=solver, seed=row.seed))
         assert distdt.q_tree(run.tree(row.tree), tree) == 1
-        assert row.q_tree == distdt.q_tree(grow(car, Settings(row.height)), tree)
+        assert row.q_tree == distdt.q_tree(grow(car, Options(row.height)), tree)
     assert metrics["q_tree"].min() < 1
 
 

@@ -109,8 +109,8 @@ def test_packed_sparse_and_general_kernels_grow_one_tree():
         packed = identify(table, costs)
         assert naive.same_tree(packed.tree, identify(sparse.csr_array(table), costs).tree)
         problem = packed.instance.problem
-        plan = driver.search(problem, driver.Effort()).plan
-        assert naive.same_tree(packed.tree, plan.to_tree(packed.tree.schema, packed.tree.labels))
+        draft = driver.search(problem, driver.Effort()).draft
+        assert naive.same_tree(packed.tree, draft.to_tree(packed.tree.schema, packed.tree.labels))
 
 
 def test_pair_costs_sum_to_the_cost_and_obey_lemma_1():

@@ -2,7 +2,7 @@ from functools import cache
 
 import pyarrow as pa
 
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.data.encoder import encode
 from distdt.runs import RunWriter, open_run
 
@@ -10,7 +10,7 @@ from distdt.runs import RunWriter, open_run
 @cache
 def small_tree():
     table = pa.table({"colour": ["red", "blue", "red"], "y": ["a", "b", "a"]})
-    return grow(encode(table, "y"), Settings())
+    return grow(encode(table, "y"), Options())
 
 
 def write(location, mark):

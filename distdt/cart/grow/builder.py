@@ -25,8 +25,8 @@ def assemble(domain: Domain, root_counts: np.ndarray, splits: Splits) -> Tree:
     _fill_categories(order, splits.n_codes, splits.codes, categories.starts, categories.values)
     logged = root_counts[0], splits.n_present, splits.classes, splits.counts
     _fill_counts(order, *logged, n_classes, starts, entries, n_rows, label)
-    _, n_levels, firsts, lows, highs = map(frozen, domain.levels)
-    _fill_thresholds(feature, gaps, n_levels, firsts, lows, highs, threshold)
+    _, n_bins, firsts, lows, highs = map(frozen, domain.bins)
+    _fill_thresholds(feature, gaps, n_bins, firsts, lows, highs, threshold)
     classes, counts = entries[:, : starts[-1]]
     return Tree(
         schema=domain.schema,
@@ -134,7 +134,7 @@ def _fill_counts(
 def _fill_thresholds(
     feature: np.ndarray,
     gaps: np.ndarray,
-    n_levels: np.ndarray,
+    n_bins: np.ndarray,
     firsts: np.ndarray,
     lows: np.ndarray,
     highs: np.ndarray,
@@ -144,7 +144,7 @@ def _fill_thresholds(
     for node in range(len(feature)):
         threshold[node] = np.nan
         if gaps[1, node]:
-            first, is_missing = firsts[feature[node]], gaps[1, node] >= n_levels[feature[node]]
+            first, is_missing = firsts[feature[node]], gaps[1, node] >= n_bins[feature[node]]
             lower = highs[first + gaps[0, node]]
             upper = np.inf if is_missing else lows[first + gaps[1, node]]
             middle = lower / 2 + upper / 2

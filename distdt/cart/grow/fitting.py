@@ -7,8 +7,8 @@ import numpy as np
 
 from distdt.cart.grow.callbacks import Monitor
 from distdt.cart.grow.grower import Grower, bundles, finish
-from distdt.cart.nodes import Batch, Nodes
-from distdt.cart.options import Settings
+from distdt.cart.nodes import Frontier, Nodes
+from distdt.cart.options import Options
 from distdt.cart.rows.recounting import recounted
 from distdt.cart.rows.slices import Rows
 from distdt.cart.split.best import Rules
@@ -27,7 +27,7 @@ _CELLS_WORTH_THREADS = 50_000
 
 def grow(
     dataset: Dataset,
-    settings: Settings,
+    settings: Options,
     engine: Engine = SERIAL,
     *,
     progress: Callable[[float], None] | None = None,
@@ -48,7 +48,7 @@ def grow(
     if growth.n_nodes > 1:
         rows.route(growth.splits())
     grower = Grower(growth, rows, settings, engine, monitor, dataset)
-    start = [Batch(growth.open_nodes())]
+    start = [Frontier(growth.open_nodes())]
 
     # A sampled solver's simulations outweigh all else, and it spreads those itself.
     if settings.sampler or (engine.shares_memory and threads is SERIAL):
@@ -58,7 +58,7 @@ def grow(
         small = grower.grow(start, lambda nodes: nodes.sizes(rules) <= 2 * share, threads)
         work = list(bundles(small, rules, share))
         if engine.shares_memory:
-            list(engine.map(grower.grow, ([Batch(nodes)] for nodes in work)))
+            list(engine.map(grower.grow, ([Frontier(nodes)] for nodes in work)))
         else:
             tasks = ((rows.members(nodes.ids)[0], nodes) for nodes in work)
             results = engine.map(_finish_rows, tasks, shared=(dataset, settings, rules))
@@ -75,13 +75,13 @@ def threads_for(n_rows: int, n_columns: int, engine: Engine) -> Engine:
 
 
 def _finish_rows(
-    dataset: Dataset, settings: Settings, rules: Rules, task: tuple[np.ndarray, Nodes]
+    dataset: Dataset, settings: Options, rules: Rules, task: tuple[np.ndarray, Nodes]
 ) -> Splits:
     members, roots = task
     return finish(dataset.take(members), settings, rules, roots)
 
 
-def wide_columns(domain: Domain, settings: Settings) -> list[str]:
+def wide_columns(domain: Domain, settings: Options) -> list[str]:
     """The columns too wide for the sampled solver, which refuses them unless told otherwise."""
     names = []
     if sampler := settings.sampler:

@@ -20,8 +20,8 @@ import numpy as np
 
 from distdt.cart.grow.callbacks import Monitor
 from distdt.cart.layout import Layout, Lists
-from distdt.cart.nodes import Batch, Nodes, derive, open_children
-from distdt.cart.options import Settings
+from distdt.cart.nodes import Frontier, Nodes, derive, open_children
+from distdt.cart.options import Options
 from distdt.cart.rows.descent import MOST_CELLS, MOST_NODES, descend
 from distdt.cart.rows.slices import Rows
 from distdt.cart.split.best import Contest, Rules, new_contest
@@ -55,7 +55,7 @@ class Grower:
         self,
         growth: Growth,
         rows: RowSource,
-        settings: Settings,
+        settings: Options,
         engine: Engine = SERIAL,
         monitor: Monitor | None = None,
         dataset: Dataset | None = None,
@@ -79,7 +79,7 @@ class Grower:
 
     def grow(
         self,
-        batches: Iterable[Batch],
+        batches: Iterable[Frontier],
         is_small: Callable[[Nodes], np.ndarray] | None = None,
         threads: Engine = SERIAL,
         *,
@@ -91,7 +91,7 @@ class Grower:
         `is_alone` promises that no other thread is growing this tree, and sets nothing aside.
         """
         aside: list[Nodes] = []
-        stack: list[Batch] = []
+        stack: list[Frontier] = []
         step, size = self._step, self._batch_size if threads is SERIAL else 1
         if is_alone and self._can_descend:
             step, size = self._descend, min(size, MOST_NODES)
@@ -133,7 +133,7 @@ class Grower:
         if self._monitor:
             self._monitor.advance(roots)
 
-    def _step(self, batch: Batch) -> Batch:
+    def _step(self, batch: Frontier) -> Frontier:
         (nodes, histograms), rows = batch, self.rows
         if histograms is None:
             histograms = rows.count(nodes.ids)
@@ -147,9 +147,9 @@ class Grower:
             self._monitor.advance(nodes, children)
         rows.route(splits)
         if not len(children.ids):
-            return Batch(children)
+            return Frontier(children)
         counted = rows.count(wanted)
-        return Batch(children, derive(len(children.ids), recipes, histograms, counted))
+        return Frontier(children, derive(len(children.ids), recipes, histograms, counted))
 
     @property
     def _can_descend(self) -> bool:
@@ -158,7 +158,7 @@ class Grower:
             return False
         return not self._rough and len(rows.lists.y) * len(rows.layout.columns) <= MOST_CELLS
 
-    def _descend(self, batch: Batch) -> Batch:
+    def _descend(self, batch: Frontier) -> Frontier:
         """Several steps at once."""
         assert isinstance(self.rows, Rows)
         splits, left = descend(
@@ -197,7 +197,7 @@ def _is_light(nodes: Nodes) -> np.ndarray:
     return weights < np.minimum(_LIGHT_ROW * nodes.counts[:, -1].astype(np.int64), _LIGHT_NODE)
 
 
-def _pieces(batch: Batch, size: int) -> list[Batch]:
+def _pieces(batch: Frontier, size: int) -> list[Frontier]:
     n_nodes = len(batch.nodes.ids)
     if n_nodes <= size:
         return [batch] if n_nodes else []
@@ -217,11 +217,11 @@ def bundles(parts: list[Nodes], rules: Rules, rows: int) -> Iterator[Nodes]:
         yield nodes.take(members)
 
 
-def finish(dataset: Dataset, settings: Settings, rules: Rules, roots: Nodes) -> Splits:
+def finish(dataset: Dataset, settings: Options, rules: Rules, roots: Nodes) -> Splits:
     """Grow whole subtrees from a data set that holds the rows of one root after another."""
     growth = Growth(rules, roots.depths, roots.counts)
     rows = Rows.of(dataset, roots.sizes(rules), rules.max_depth - int(roots.depths.min()))
     grower = Grower(growth, rows, settings, dataset=dataset)
-    grower.grow([Batch(growth.roots)], is_alone=True)
+    grower.grow([Frontier(growth.roots)], is_alone=True)
     grower.finish_light()
     return growth.splits()

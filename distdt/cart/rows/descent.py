@@ -7,7 +7,7 @@ the kernels of `Grower._step`, in its order, and decides nothing itself.
 import numpy as np
 
 from distdt.cart.layout import Lists
-from distdt.cart.nodes import Batch, Nodes, fill_derived, plan_children
+from distdt.cart.nodes import Frontier, Nodes, fill_derived, plan_children
 from distdt.cart.rows.histogram import count
 from distdt.cart.rows.partitioner import Scratch, partition
 from distdt.cart.rows.slices import Rows
@@ -23,10 +23,10 @@ MOST_NODES = 1024  # searched in one call
 def descend(
     contest: Contest,
     rows: Rows,
-    batch: Batch,
+    batch: Frontier,
     batch_size: int,
     first_child: int,
-) -> tuple[Splits, Batch]:
+) -> tuple[Splits, Frontier]:
     """Split in two, level by level, while the nodes fit a batch. Also returns those left open.
 
     New nodes are numbered from `first_child`, though in the splits they count from 0, as
@@ -48,7 +48,7 @@ def descend(
         first_child,
         log,
     )
-    return log.written(*sizes), Batch(Nodes(*nodes), histograms)
+    return log.written(*sizes), Frontier(Nodes(*nodes), histograms)
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Training rows that stay on the workers.
 
-A *shard* is a few pieces of a data set, read and encoded by one worker. The driver sends each
+A *shard* is a few fragments of a data set, read and encoded by one worker. The driver sends each
 shard the newest splits and sums the counts that come back. A worker that lacks a shard, because
-its owner died or because it has just joined, reads the pieces again and replays every split.
+its owner died or because it has just joined, reads the fragments again and replays every split.
 """
 
 import math
@@ -19,8 +19,8 @@ from distdt.cart.grow.callbacks import Monitor
 from distdt.cart.grow.fitting import BUNDLES_A_WORKER, wide_columns
 from distdt.cart.grow.grower import Grower, bundles, finish
 from distdt.cart.layout import NO_LISTS, Layout, Lists, fill_matrix
-from distdt.cart.nodes import Batch, Nodes
-from distdt.cart.options import Settings
+from distdt.cart.nodes import Frontier, Nodes
+from distdt.cart.options import Options
 from distdt.cart.rows.slices import Rows
 from distdt.cart.split.best import Rules
 from distdt.cart.split_log import Growth
@@ -28,7 +28,7 @@ from distdt.cart.splits import Splits, joined
 from distdt.compiled import frozen
 from distdt.data.encoder import NO_WEIGHTS, Dataset, Domain
 from distdt.data.summary import Survey
-from distdt.engine import SERIAL, Engine, Stash, StashLost, stash
+from distdt.engine import SERIAL, Engine, RefLost, RemoteRef, put
 from distdt.errors import ClusterError, InputError
 from distdt.tree import Tree
 
@@ -43,7 +43,7 @@ _ATTEMPTS = 5
 
 def grow_sharded(
     survey: Survey,
-    settings: Settings,
+    settings: Options,
     engine: Engine,
     *,
     progress: Callable[[float], None] | None = None,
@@ -68,7 +68,7 @@ def grow_sharded(
             traffic = descendants * shards.bytes_a_count / shards.row_bytes
             return nodes.sizes(rules) <= np.minimum(traffic, bundle_rows)
 
-        work = bundles(grower.grow([Batch(growth.open_nodes())], is_small), rules, bundle_rows)
+        work = bundles(grower.grow([Frontier(growth.open_nodes())], is_small), rules, bundle_rows)
         while wave := list(islice(work, 4 * engine.workers)):
             for roots, splits in zip(wave, shards.finish(wave, settings), strict=True):
                 grower.graft(roots, splits)
@@ -80,7 +80,7 @@ def grow_sharded(
 
 class _Call(NamedTuple):
     key: tuple[str, int]  # the fit, and the shard
-    pieces: range
+    fragments: range
     since: int  # how many of the driver's `route` calls the shard is thought to have seen
     until: int
     splits: Splits  # of the calls in between
@@ -105,8 +105,8 @@ class Shards:
                 "MiB for shards. Lower --max-bins, or --drop the widest columns."
             )
         per_worker = math.ceil(survey.n_rows * self.row_bytes / _SHARD_BYTES / engine.workers)
-        self._pieces = _divided(survey.piece_rows, engine.workers * max(per_worker, 2))
-        self.bytes_a_count = histogram_bytes * len(self._pieces)
+        self._fragments = _divided(survey.fragment_rows, engine.workers * max(per_worker, 2))
+        self.bytes_a_count = histogram_bytes * len(self._fragments)
         self._fit = secrets.token_hex(8)
         self._log: list[Splits] = []
         self._n_sent = 0
@@ -121,27 +121,27 @@ class Shards:
             total += part
         return total
 
-    def finish(self, wave: list[Nodes], settings: Settings) -> list[Splits]:
+    def finish(self, wave: list[Nodes], settings: Options) -> list[Splits]:
         """Move each bundle's rows from the shards straight to one worker, and finish it there."""
         shared = self._survey.domain, settings, settings.rules(self._survey.n_rows)
         for _ in range(_ATTEMPTS):
-            with suppress(StashLost):
+            with suppress(RefLost):
                 parts = zip(*self._ask(_extract, [roots.ids for roots in wave]), strict=True)
                 return list(self._engine.map(_finish, zip(wave, parts, strict=True), shared=shared))
         raise ClusterError(f"Workers died {_ATTEMPTS} times while they passed rows to each other.")
 
     def release(self, engine: Engine) -> None:
-        keys = [(self._fit, shard) for shard in range(len(self._pieces))]
+        keys = [(self._fit, shard) for shard in range(len(self._fragments))]
         list(engine.map(_forget, [self._fit] * len(keys), keys=keys))
 
     def _ask(self, function: Callable[..., Any], request: Any) -> Iterator[Any]:
         """Each shard's answer, in no fixed order."""
         since, self._n_sent = self._n_sent, len(self._log)
-        waiting = list(range(len(self._pieces)))
+        waiting = list(range(len(self._fragments)))
         while waiting:
             splits = joined(self._log[since:])
             calls = [
-                _Call((self._fit, n), self._pieces[n], since, self._n_sent, splits, request)
+                _Call((self._fit, n), self._fragments[n], since, self._n_sent, splits, request)
                 for n in waiting
             ]
             answers = self._engine.map(
@@ -155,10 +155,10 @@ class Shards:
                     yield answer
 
 
-def _divided(piece_rows: np.ndarray, n_shards: int) -> list[range]:
-    middles = np.cumsum(piece_rows) - piece_rows / 2
-    shard_of_piece = (middles * n_shards / piece_rows.sum()).astype(int)
-    edges = [0, *(np.flatnonzero(np.diff(shard_of_piece)) + 1).tolist(), len(piece_rows)]
+def _divided(fragment_rows: np.ndarray, n_shards: int) -> list[range]:
+    middles = np.cumsum(fragment_rows) - fragment_rows / 2
+    shard_of_fragment = (middles * n_shards / fragment_rows.sum()).astype(int)
+    edges = [0, *(np.flatnonzero(np.diff(shard_of_fragment)) + 1).tolist(), len(fragment_rows)]
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 
@@ -185,7 +185,7 @@ def _serve(survey: Survey, function: Callable[..., Any], call: _Call) -> Any:
         if call.since > 0:
             return None
         del shard
-        shard = _load(survey, call.pieces)
+        shard = _load(survey, call.fragments)
     if shard.n_seen < call.until:
         shard.rows.make_room(call.splits)
         shard.rows.route(call.splits)
@@ -194,14 +194,14 @@ def _serve(survey: Survey, function: Callable[..., Any], call: _Call) -> Any:
     return function(shard, call.request)
 
 
-def _load(survey: Survey, pieces: range) -> _Shard:
+def _load(survey: Survey, fragments: range) -> _Shard:
     layout = Layout.of(survey.domain, math.inf)
-    n_rows = int(survey.piece_rows[pieces].sum())
+    n_rows = int(survey.fragment_rows[fragments].sum())
     matrix = layout.empty_matrix(n_rows)
     y = np.empty(n_rows, np.uint16)
     start = 0
-    for piece in pieces:
-        dataset = survey.encode(piece)
+    for fragment in fragments:
+        dataset = survey.encode(fragment)
         fill_matrix(dataset.codes, matrix[start : start + len(dataset)])
         y[start : start + len(dataset)] = dataset.y
         start += len(dataset)
@@ -219,22 +219,22 @@ class _Extract(NamedTuple):
     sizes: np.ndarray  # rows of each of the bundle's nodes
 
 
-def _extract(shard: _Shard, wave: list[np.ndarray]) -> list[Stash[_Extract]]:
+def _extract(shard: _Shard, wave: list[np.ndarray]) -> list[RemoteRef[_Extract]]:
     rows = shard.rows
     return [
-        stash(_Extract(rows.matrix.take(members, axis=0), rows.lists.y[members], sizes))
+        put(_Extract(rows.matrix.take(members, axis=0), rows.lists.y[members], sizes))
         for members, sizes in map(rows.members, wave)
     ]
 
 
 def _finish(
     domain: Domain,
-    settings: Settings,
+    settings: Options,
     rules: Rules,
-    task: tuple[Nodes, tuple[Stash[_Extract], ...]],
+    task: tuple[Nodes, tuple[RemoteRef[_Extract], ...]],
 ) -> Splits:
-    roots, stashes = task
-    matrices, ys, sizes = zip(*(part.get() for part in stashes), strict=True)
+    roots, refs = task
+    matrices, ys, sizes = zip(*(part.get() for part in refs), strict=True)
     owners = np.concatenate([np.repeat(np.arange(len(part)), part) for part in sizes])
     order = np.argsort(owners, kind="stable")
     codes = list(np.concatenate(matrices).take(order, axis=0).T)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.cart.criteria import ENTROPY, NEAR, compare, merit_of, term_of, x_log_x_table
+from distdt.cart.criteria import ENTROPY, NEAR, compare, proxy_gain, term_of, x_log_x_table
 from distdt.cart.layout import Layout
 from distdt.compiled import poll_interrupt, subroutine
 
@@ -43,13 +43,13 @@ STATE = np.dtype(
     [
         ("m", np.int64),  # classes present
         ("feature", np.int64),  # of the leader; -1 while there is none
-        ("merit", np.float64),
-        ("floor", np.float64),  # a merit below this cannot even tie
-        ("base", np.float64),  # added to terms, it makes a merit that is never too low
+        ("gain", np.float64),
+        ("floor", np.float64),  # a gain below this cannot even tie
+        ("base", np.float64),  # added to terms, it makes a gain that is never too low
         ("low", np.int64),  # a real leader's codes on either side of its threshold
         ("high", np.int64),
         ("missing_child", np.int64),  # -1 if the node has no missing value there
-        ("barred", np.float64),  # best merit in this column that broke the minimum leaf size
+        ("barred", np.float64),  # best gain in this column that broke the minimum leaf size
         ("doubt", np.float64),  # what a column that was not searched exactly might reach
         ("work", np.int64),  # in steps of about a nanosecond, since Ctrl-C was last let through
         ("sure", np.int64),  # a column of at most so many values needs no allowance
@@ -59,21 +59,21 @@ STATE = np.dtype(
 
 
 class Contest(NamedTuple):
-    """Arrays are sized for the widest column. Tallies are defined in `criteria`."""
+    """Arrays are sized for the widest column. Stats are defined in `criteria`."""
 
     rules: Rules
     state: np.ndarray  # one STATE
     bounds: np.ndarray  # (2, cells), see `tabulating.fill_bounds`
-    ceilings: np.ndarray  # for each column, what no merit of it exceeds
+    ceilings: np.ndarray  # for each column, what no gain of it exceeds
     schedule: np.ndarray  # the columns, in the order of search
     classes: np.ndarray  # the classes present
     places: np.ndarray  # for each class, its place among those
-    node: np.ndarray  # tally of the node
-    side: np.ndarray  # tally of the candidate
+    node: np.ndarray  # stats of the node
+    side: np.ndarray  # stats of the candidate
     other_side: np.ndarray  # of the values placed on the left, or of a sparse column's zeros
-    best_side: np.ndarray  # tally of the leader; for a real, of its left side
+    best_side: np.ndarray  # stats of the leader; for a real, of its left side
     histogram: np.ndarray  # (classes, values) of a listed categorical column
-    table: np.ndarray  # tally of each value present in the column at hand
+    table: np.ndarray  # stats of each value present in the column at hand
     codes: np.ndarray  # the code of each of those values
     right: np.ndarray  # the candidate's z, a byte for each value
     best_right: np.ndarray
@@ -141,7 +141,7 @@ def open_contest(contest: Contest, counts: np.ndarray) -> None:
     contest.node[m + 1] = counts[n_classes] if contest.rules.weighted else total
     state = contest.state[0]
     state["m"], state["feature"] = m, -1
-    state["merit"] = state["barred"] = state["doubt"] = 0.0
+    state["gain"] = state["barred"] = state["doubt"] = 0.0
     state["floor"] = 1e-100  # a split must score above 0
     state["base"] = 0.0
     if contest.rules.criterion == ENTROPY:
@@ -161,23 +161,23 @@ def spend(contest: Contest, work: int) -> bool:
 
 
 @subroutine(inline=True)
-def term(contest: Contest, tally: np.ndarray, sign: int, other: np.ndarray) -> float:
+def term(contest: Contest, stats: np.ndarray, sign: int, other: np.ndarray) -> float:
     """`criteria.term_of` at this node, rounded up."""
     m, criterion = contest.state[0]["m"], contest.rules.criterion
-    found = term_of(criterion, tally, sign, other, contest.node, m, contest.x_log_x)
+    found = term_of(criterion, stats, sign, other, contest.node, m, contest.x_log_x)
     return found if criterion == ENTROPY else found * (1 + _ROUNDING)
 
 
 @subroutine(inline=True)
-def candidate_merit(contest: Contest) -> float:
-    """The merit of `side`; or, if that is below the floor, perhaps a bound that is below it too."""
+def candidate_gain(contest: Contest) -> float:
+    """The gain of `side`; or, if that is below the floor, perhaps a bound that is below it too."""
     state, side, node = contest.state[0], contest.side, contest.node
     if contest.rules.criterion == ENTROPY and node[state["m"]] < len(contest.x_log_x):
         # Terms take no logarithm here, but are too rough to rank near-ties.
         bound = state["base"] + term(contest, side, 0, side) + term(contest, node, -1, side)
         if bound < state["floor"]:
             return bound
-    return merit_of(contest.rules.criterion, side, node, state["m"])
+    return proxy_gain(contest.rules.criterion, side, node, state["m"])
 
 
 @subroutine(inline=True)
@@ -186,10 +186,10 @@ def is_too_small(rules: Rules, weight: int, n_rows: int) -> bool:
 
 
 @subroutine(inline=True)
-def challenge(contest: Contest, feature: int, merit: float) -> int:
+def challenge(contest: Contest, feature: int, gain: float) -> int:
     """Set the candidate in `side` against the leader."""
     state, m = contest.state[0], contest.state[0]["m"]
-    if merit < state["floor"]:
+    if gain < state["floor"]:
         return LOSES
     weight, n_rows = contest.side[m], contest.side[m + 1]
     lighter, fewer = (
@@ -197,13 +197,13 @@ def challenge(contest: Contest, feature: int, merit: float) -> int:
         min(n_rows, contest.node[m + 1] - n_rows),
     )
     if is_too_small(contest.rules, lighter, fewer):
-        state["barred"] = max(state["barred"], merit)
+        state["barred"] = max(state["barred"], gain)
         return LOSES
     verdict = compare(
         contest.rules.criterion,
-        merit,
+        gain,
         contest.side,
-        state["merit"],
+        state["gain"],
         contest.best_side,
         contest.node,
         m,
@@ -214,10 +214,10 @@ def challenge(contest: Contest, feature: int, merit: float) -> int:
 
 
 @subroutine(inline=True)
-def crown(contest: Contest, feature: int, merit: float) -> None:
+def crown(contest: Contest, feature: int, gain: float) -> None:
     """Make the candidate the leader."""
     state = contest.state[0]
-    state["feature"], state["merit"], state["floor"] = feature, merit, merit * (1 - 2 * NEAR)
+    state["feature"], state["gain"], state["floor"] = feature, gain, gain * (1 - 2 * NEAR)
     for c in range(state["m"] + 2):
         contest.best_side[c] = contest.side[c]
 
@@ -232,9 +232,9 @@ def is_unbeatable(contest: Contest) -> bool:
 
 
 @subroutine(inline=True)
-def clear(tally: np.ndarray, m: int) -> None:
+def clear(stats: np.ndarray, m: int) -> None:
     for c in range(m + 2):
-        tally[c] = 0
+        stats[c] = 0
 
 
 @subroutine(inline=True)

@@ -5,7 +5,7 @@ partition is a prefix of the values sorted by their share of one class. So the p
 sorted orders hold every best partition.
 
 With a_v the weight of value v in the group, n_v its whole weight and A = Σ a_v, the value's
-*excess* is e_v = N a_v − A n_v. A set of values has two-class merit 4 (Σ e_v)² / (L R). Two
+*excess* is e_v = N a_v − A n_v. A set of values has two-class gain 4 (Σ e_v)² / (L R). Two
 bounds on that spare most groupings their sort.
 """
 
@@ -33,7 +33,7 @@ def grouping_work(n_values: int, m: int) -> int:
 def enumerate_groupings(contest: Contest, feature: int, n_values: int) -> bool:
     """Exact for Twoing, and for any criterion when there are two classes; False if it gave up.
 
-    By Cauchy-Schwarz no merit exceeds 4/N Σ e_v² / n_v. That is a quadratic form g'Qg in the
+    By Cauchy-Schwarz no gain exceeds 4/N Σ e_v² / n_v. That is a quadratic form g'Qg in the
     grouping g, which follows a Gray code in O(M) a step.
     """
     state, m = contest.state[0], contest.state[0]["m"]
@@ -154,7 +154,7 @@ def _might_reach_floor(contest: Contest, n_values: int, group_weight: int) -> bo
     """Bound the prefixes from buckets of values with like shares, without sorting.
 
     Plot a prefix's weight in the group against its weight. Inside a bucket the slope lies between
-    the bucket's least and greatest share, so the curve stays in a triangle. The merit is convex,
+    the bucket's least and greatest share, so the curve stays in a triangle. The gain is convex,
     so it peaks at a corner.
     """
     m, buckets = np.uint64(contest.state[0]["m"]), contest.buckets
@@ -221,19 +221,19 @@ def _scan(contest: Contest, feature: int, n_values: int, group_weight: int) -> i
     start_empty(contest, n_values)
     total = contest.node[m]
     weight = grouped = n_moved = best_length = 0
-    best_merit = 0.0
+    best_gain = 0.0
     for place in range(n_values - 1):
         value = contest.order[place]
         weight += contest.table[value, m]
         grouped += contest.in_group[value]
         excess = float(2 * (total * grouped - weight * group_weight))
-        merit = excess * excess / float(weight * (total - weight))
-        contest.shares[place] = merit
-        if merit > best_merit:
-            best_merit, best_length = merit, place + 1
+        gain = excess * excess / float(weight * (total - weight))
+        contest.shares[place] = gain
+        if gain > best_gain:
+            best_gain, best_length = gain, place + 1
     # Under Twoing, a prefix short of the best matters only if the best makes too small a leaf.
     is_twoing = contest.rules.criterion == TWOING
-    cutoff = 0.0 if is_too_small(contest.rules, 1, 1) else best_merit * (1 - _SLACK)
+    cutoff = 0.0 if is_too_small(contest.rules, 1, 1) else best_gain * (1 - _SLACK)
     for place in range(n_values - 1):
         if not is_twoing or contest.shares[place] >= max(cutoff, state["floor"]):
             while n_moved <= place:

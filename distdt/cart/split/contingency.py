@@ -12,9 +12,9 @@ from distdt.compiled import int64, kernel, subroutine
 
 @subroutine
 def fill_bounds(contest: Contest, histogram: np.ndarray, n_cells: int) -> None:
-    """Write a term for each cell into `bounds[0]`. No merit exceeds the sum of a column's terms.
+    """Write a term for each cell into `bounds[0]`. No gain exceeds the sum of a column's terms.
 
-    A side's d is the sum of its values' d, so by Cauchy-Schwarz its merit is at most
+    A side's d is the sum of its values' d, so by Cauchy-Schwarz its gain is at most
     Σ |d_v|² / (N n_v). For entropy, that sum with d_c² divided by n_c is the chi-squared
     statistic, which is at least the information. All columns are done at once, in vector loops.
     """

@@ -85,7 +85,7 @@ def fill_splits(
         split["proven"] = state["doubt"] < state["floor"]
         if state["feature"] < 0:
             continue
-        split["score"] = score_of(rules.criterion, state["merit"], contest.node[state["m"]])
+        split["score"] = score_of(rules.criterion, state["gain"], contest.node[state["m"]])
         column, children = columns[state["feature"]], splits.counts[n_children:]
         if column["is_real"]:
             _write_threshold(contest, split, children)
@@ -106,8 +106,8 @@ def _rank_columns(
 ) -> int:
     """Fill `ceilings`, `starts` and `schedule`, and return how many columns that has.
 
-    The most promising column goes first, so that its merit rules out most others. Columns that may
-    need a heuristic go last and in order: its result depends on the merit to beat, which must
+    The most promising column goes first, so that its gain rules out most others. Columns that may
+    need a heuristic go last and in order: its result depends on the gain to beat, which must
     therefore not depend on which columns are listed.
     """
     fill_bounds(contest, histogram, histogram.shape[1])
@@ -200,7 +200,7 @@ def _allowance(contest: Contest) -> int:
 
 @subroutine(inline=True)
 def _most_values_always_exact(contest: Contest) -> int:
-    """A column of no more values is searched to the end here, whatever the merit to beat."""
+    """A column of no more values is searched to the end here, whatever the gain to beat."""
     rules, m, allowance = contest.rules, contest.state[0]["m"], _allowance(contest)
     most = rules.subset_limit
     while most > _FEW_VALUES and subset_work(most, m) > allowance:
@@ -235,12 +235,12 @@ def _search_partitions(contest: Contest, feature: int, n_values: int, is_sure: b
 
 
 @subroutine(inline=True)
-def _add_tally(contest: Contest, tally: np.ndarray, sign: int, counts: np.ndarray) -> None:
+def _add_stats(contest: Contest, stats: np.ndarray, sign: int, counts: np.ndarray) -> None:
     m = contest.state[0]["m"]
     for c in range(m):
-        counts[contest.classes[c]] += sign * tally[c]
+        counts[contest.classes[c]] += sign * stats[c]
     if contest.rules.weighted:
-        counts[-1] += sign * tally[m + 1]
+        counts[-1] += sign * stats[m + 1]
 
 
 @subroutine(inline=True)
@@ -248,9 +248,9 @@ def _write_threshold(contest: Contest, split: np.void, children: np.ndarray) -> 
     state = contest.state[0]
     split["n_children"], split["missing_child"] = 2, state["missing_child"]
     split["low"], split["high"] = state["low"], state["high"]
-    _add_tally(contest, contest.best_side, 1, children[0])
-    _add_tally(contest, contest.node, 1, children[1])
-    _add_tally(contest, contest.best_side, -1, children[1])
+    _add_stats(contest, contest.best_side, 1, children[0])
+    _add_stats(contest, contest.node, 1, children[1])
+    _add_stats(contest, contest.best_side, -1, children[1])
 
 
 @subroutine(inline=True)
@@ -269,7 +269,7 @@ def _write_partition(
         for value in range(n_values):
             if multiway or contest.best_right[value] == side:
                 child = value if multiway else side
-                _add_tally(contest, contest.table[value], 1, children[child])
+                _add_stats(contest, contest.table[value], 1, children[child])
                 lengths[child] += 1
                 codes[n_written] = contest.codes[value]
                 n_written += 1

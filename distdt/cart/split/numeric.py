@@ -16,7 +16,7 @@ from distdt.cart.split.best import (
     WINS,
     Contest,
     add_value,
-    candidate_merit,
+    candidate_gain,
     challenge,
     clear,
     crown,
@@ -37,8 +37,8 @@ def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int)
         missing_child = 1 - missing_left if has_missing else -1
         for value in range(n_values - 1 - missing_left):
             add_value(contest, value, 1)
-            merit = candidate_merit(contest)
-            _propose(contest, feature, merit, codes[value], codes[value + 1], missing_child)
+            gain = candidate_gain(contest)
+            _propose(contest, feature, gain, codes[value], codes[value + 1], missing_child)
 
 
 @subroutine
@@ -54,7 +54,7 @@ def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, nod
 def _gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> int:
     """Fill `gathered` with a sparse column's entries at a node, and return their number.
 
-    One entry stands for all the zeros, whose tally is left in `other_side`.
+    One entry stands for all the zeros, whose stats is left in `other_side`.
     """
     zeros, gathered, m = contest.other_side, contest.gathered, contest.state[0]["m"]
     for c in range(m + 2):
@@ -118,14 +118,14 @@ def _scan_entries(
                 continue
             side[m], side[m + 1] = left, n_left
             if criterion == ENTROPY:
-                merit = ceiling = candidate_merit(contest)
+                gain = ceiling = candidate_gain(contest)
             else:
                 squared = numerator(criterion, side, node, m)
                 ceiling = math.sqrt(squared)
                 if squared < needed:
                     continue
-                merit = squared / float(left * (total - left))
-            _propose(contest, feature, merit, low, high, missing_child)
+                gain = squared / float(left * (total - left))
+            _propose(contest, feature, gain, low, high, missing_child)
             floor = state["floor"]
 
 
@@ -145,10 +145,10 @@ def _add_entry(contest: Contest, entry: np.uint64, lists: Lists) -> tuple[int, i
 
 @subroutine(inline=True)
 def _propose(
-    contest: Contest, feature: int, merit: float, low: int, high: int, missing_child: int
+    contest: Contest, feature: int, gain: float, low: int, high: int, missing_child: int
 ) -> None:
     state = contest.state[0]
-    verdict = challenge(contest, feature, merit)
+    verdict = challenge(contest, feature, gain)
     if verdict == WINS or (verdict == TIES and low < state["low"]):
-        crown(contest, feature, merit)
+        crown(contest, feature, gain)
         state["low"], state["high"], state["missing_child"] = low, high, missing_child

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from distdt.cart.layout import COLUMN, NO_LISTS, Layout
 from distdt.cart.nodes import Nodes
-from distdt.cart.options import Settings
+from distdt.cart.options import Options
 from distdt.cart.split.best import Rules, new_contest
 from distdt.cart.split.finder import NO_SAMPLES, choose
 from distdt.cart.split.tables import checked_counts, tables_of
@@ -29,14 +29,14 @@ def best_split(
     *,
     criterion: str = "twoing",
     min_samples_leaf: int = 1,
-    exact_limit: int = Settings.exact_limit,
+    exact_limit: int = Options.exact_limit,
     seed: int = 0,
 ) -> Split:
     """The best partition of the values of `counts[value, class]`.
 
     The first value that has rows goes left, and so does any value without rows.
     """
-    settings = Settings(
+    settings = Options(
         solver=solver,
         criterion=criterion,
         min_samples_leaf=min_samples_leaf,

@@ -5,7 +5,7 @@ from distdt.cart.split.best import (
     WINS,
     Contest,
     add_value,
-    candidate_merit,
+    candidate_gain,
     challenge,
     clear,
     crown,
@@ -16,9 +16,9 @@ from distdt.compiled import int64, subroutine, trailing_zeros
 
 
 @subroutine
-def propose(contest: Contest, feature: int, n_values: int, merit: float) -> bool:
-    """Enter the partition in `right`, whose tally is in `side`. Return whether it took the lead."""
-    verdict = challenge(contest, feature, merit)
+def propose(contest: Contest, feature: int, n_values: int, gain: float) -> bool:
+    """Enter the partition in `right`, whose stats is in `side`. Return whether it took the lead."""
+    verdict = challenge(contest, feature, gain)
     # z and its complement are one split, written with bit 0 clear.
     flip = contest.right[0]
     if verdict == TIES:
@@ -28,7 +28,7 @@ def propose(contest: Contest, feature: int, n_values: int, merit: float) -> bool
         if contest.best_right[value]:
             verdict = WINS
     if verdict == WINS:
-        crown(contest, feature, merit)
+        crown(contest, feature, gain)
         for value in range(n_values):
             contest.best_right[value] = contest.right[value] ^ flip
     return verdict == WINS
@@ -50,8 +50,8 @@ def move(contest: Contest, value: int) -> None:
 
 @subroutine(inline=True)
 def try_candidate(contest: Contest, feature: int, n_values: int) -> bool:
-    merit = candidate_merit(contest)
-    return merit >= contest.state[0]["floor"] and propose(contest, feature, n_values, merit)
+    gain = candidate_gain(contest)
+    return gain >= contest.state[0]["floor"] and propose(contest, feature, n_values, gain)
 
 
 @subroutine
@@ -129,9 +129,9 @@ def _sort_by_weight(contest: Contest, n_values: int) -> None:
 @subroutine(inline=True)
 def _place(contest: Contest, value: int, sign: int) -> None:
     """Add a value to the side that `right` gives it (1), or take it off (-1)."""
-    tally = contest.side if contest.right[value] else contest.other_side
+    stats = contest.side if contest.right[value] else contest.other_side
     for c in range(contest.state[0]["m"] + 2):
-        tally[c] += sign * contest.table[value, c]
+        stats[c] += sign * contest.table[value, c]
 
 
 @subroutine
@@ -155,7 +155,7 @@ def polish(contest: Contest, feature: int, n_values: int) -> None:
             move(contest, value)
     before = 0.0
     while before < state["floor"]:
-        before = state["merit"]
+        before = state["gain"]
         spend(contest, n_values * m)
         for value in range(n_values):
             move(contest, value)

@@ -11,7 +11,7 @@ from distdt.errors import InputError
 
 
 class Tables(NamedTuple):
-    """Table i has one tally (see `criteria`) for each value present, over the classes present.
+    """Table i has one stats (see `criteria`) for each value present, over the classes present.
 
     It is `cells[starts[i] : starts[i + 1]]`, of shape (n_values[i], n_classes[i] + 2).
     """
@@ -24,10 +24,10 @@ class Tables(NamedTuple):
 
 def tables_of(counts: Sequence[np.ndarray]) -> Tables:
     """From unweighted `counts[value, class]` arrays that have no empty value and no empty class."""
-    tallies = [np.column_stack([table, table.sum(axis=1), table.sum(axis=1)]) for table in counts]
+    stats = [np.column_stack([table, table.sum(axis=1), table.sum(axis=1)]) for table in counts]
     return Tables(
-        np.concatenate([tally.ravel() for tally in tallies], dtype=np.int64),
-        np.cumsum([0, *(tally.size for tally in tallies)], dtype=np.int64),
+        np.concatenate([stats.ravel() for stats in stats], dtype=np.int64),
+        np.cumsum([0, *(stats.size for stats in stats)], dtype=np.int64),
         np.array([table.shape[0] for table in counts], np.int64),
         np.array([table.shape[1] for table in counts], np.int64),
     )

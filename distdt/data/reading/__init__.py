@@ -5,12 +5,12 @@ then becomes numbers, dates, times or categories: `forms` takes a census of how 
 written, `inference` decides from that, and `text` converts.
 """
 
-from distdt.data.reading.descriptions import ColumnSummary
+from distdt.data.reading.descriptions import ColumnDescription
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.table import Reading, log_notes, read_cells, read_table
 
 __all__ = [
-    "ColumnSummary",
+    "ColumnDescription",
     "ReadOptions",
     "Reading",
     "log_notes",

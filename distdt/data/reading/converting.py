@@ -14,7 +14,7 @@ from distdt.data.columns import values_of
 from distdt.data.notations import PLAIN, Notation, in_unit, units_differ
 from distdt.data.reading import declared
 from distdt.data.reading.arrays import dictionary_column
-from distdt.data.reading.descriptions import EMPTY, ColumnSummary, reason_to_leave_out, summarise
+from distdt.data.reading.descriptions import EMPTY, ColumnDescription, describe, reason_to_leave_out
 from distdt.data.reading.inference import Hints
 from distdt.data.reading.names import Names
 from distdt.data.reading.options import ReadOptions
@@ -119,7 +119,7 @@ def refuse_unusable(name: str, raw: pa.ChunkedArray) -> None:
 
 def infer_columns(
     converter: Converter, target: str | None
-) -> tuple[dict[str, Converted], list[ColumnSummary]]:
+) -> tuple[dict[str, Converted], list[ColumnDescription]]:
     options, names, table = converter.options, converter.names, converter.table
     features = [name for name in table.column_names if name != target]
     dropped = names.require_all(options.drop, "--drop")
@@ -133,7 +133,7 @@ def infer_columns(
     if both := numeric & categorical:
         raise InputError(f"Column {min(both)!r} is given to both --numeric and --categorical.")
 
-    def convert(name: str) -> tuple[Converted | None, ColumnSummary]:
+    def convert(name: str) -> tuple[Converted | None, ColumnDescription]:
         raw, reason = table[name], ""
         if name in dropped:
             reason = "--drop"
@@ -152,12 +152,12 @@ def infer_columns(
         if not reason and converted.column.null_count == len(raw):
             reason = EMPTY
         if reason:
-            return None, ColumnSummary(name, "left out", reason)
-        return converted, summarise(name, converted)
+            return None, ColumnDescription(name, "left out", reason)
+        return converted, describe(name, converted)
 
     results = converter.each(convert, features, can_drop=True)
-    columns = {summary.name: converted for converted, summary in results if converted}
-    return columns, [summary for _, summary in results]
+    columns = {description.name: converted for converted, description in results if converted}
+    return columns, [description for _, description in results]
 
 
 def match_columns(converter: Converter, like: Schema) -> dict[str, Converted]:

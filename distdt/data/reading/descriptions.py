@@ -29,7 +29,7 @@ _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 
 
 @dataclass(frozen=True)
-class ColumnSummary:
+class ColumnDescription:
     name: str
     kind: str  # number, date, time, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
@@ -47,7 +47,7 @@ class ColumnSummary:
         return f"{_extent(self.column)} ({self.remark})" if self.remark else _extent(self.column)
 
 
-def summarise(name: str, converted: Converted, kind: str | None = None) -> ColumnSummary:
+def describe(name: str, converted: Converted, kind: str | None = None) -> ColumnDescription:
     held, notation = converted.column.type, converted.notation
     if kind is None and pa.types.is_dictionary(held):
         kind = "category"
@@ -60,7 +60,7 @@ def summarise(name: str, converted: Converted, kind: str | None = None) -> Colum
         notation.date_format,
     ]
     remark = ", ".join(filter(None, remarks))
-    return ColumnSummary(name, kind or "number", remark, converted.column)
+    return ColumnDescription(name, kind or "number", remark, converted.column)
 
 
 def _extent(column: pa.Array | pa.ChunkedArray) -> str:
@@ -95,7 +95,7 @@ def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index:
 
 
 def refuse_continuous(name: str, classes: pa.DictionaryArray, *, is_whole: bool) -> None:
-    """Rows for each class tell nothing unless the table `is_whole`, and not a piece."""
+    """Rows for each class tell nothing unless the table `is_whole`, and not a fragment."""
     if len(classes.dictionary) <= _GRADES:
         return
     values = without(classes.dictionary.cast(pa.string()), pa.array(MARKERS)).drop_null()

@@ -35,12 +35,12 @@ class Form(NamedTuple):
 WORD = Form()
 
 
-class Tally(NamedTuple):
+class FormCount(NamedTuple):
     n_rows: int
     examples: list[str]  # the first distinct values
 
 
-Census = dict[Form, Tally]
+Census = dict[Form, FormCount]
 
 
 def census_of(
@@ -58,7 +58,7 @@ def census_of(
     for place in np.flatnonzero(np.diff(starts)).tolist():
         members = order[starts[place] : starts[place + 1]]
         examples = values.take(members[: 4 * EXAMPLES]).unique()[:EXAMPLES].to_pylist()
-        census[forms[place]] = Tally(int(n_rows[members].sum()), examples)
+        census[forms[place]] = FormCount(int(n_rows[members].sum()), examples)
     return census
 
 

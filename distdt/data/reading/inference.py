@@ -181,9 +181,9 @@ def _commonest_formats(census: Census) -> tuple[list[str], list[Form]]:
     Times with a zone and times without one never fit together.
     """
     rows: Counter[tuple[str, bool]] = Counter()
-    for form, tally in census.items():
+    for form, count in census.items():
         if form.date:
-            rows.update({(it, form.date.zone == LOCAL): tally.n_rows for it in form.date.formats})
+            rows.update({(it, form.date.zone == LOCAL): count.n_rows for it in form.date.formats})
     if not rows:
         return [], []
     most = max(rows.values())
@@ -199,7 +199,7 @@ def _commonest_formats(census: Census) -> tuple[list[str], list[Form]]:
 def _dates(census: Census, hints: Hints) -> Decision:
     formats, fitting = _commonest_formats(census)
     if census and not fitting:
-        cells = [text for tally in census.values() for text in tally.examples]
+        cells = [text for count in census.values() for text in count.examples]
         raise DoubtError(cells, "is not a date in an everyday format", "--date-format", ["FORMAT"])
     _refuse_strays(census, fitting, "a date")
     found = {form: form.date for form in fitting if form.date}

@@ -16,10 +16,10 @@ from distdt.data.reading import declared
 from distdt.data.reading.arrays import some
 from distdt.data.reading.converting import Converter, infer_columns, match_columns, refuse_unusable
 from distdt.data.reading.descriptions import (
-    ColumnSummary,
+    ColumnDescription,
+    describe,
     note_on_column,
     refuse_continuous,
-    summarise,
 )
 from distdt.data.reading.files import read_file
 from distdt.data.reading.names import Names, folded
@@ -41,7 +41,7 @@ class Reading:
     table: pa.Table
     target: str | None = None
     notes: list[str] = field(default_factory=list)
-    columns: list[ColumnSummary] = field(default_factory=list)
+    columns: list[ColumnDescription] = field(default_factory=list)
     n_without_target: int = 0
     kept: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # cells as the file has them
     weights: pa.Array | None = None  # of the rows, if the file gives any
@@ -130,39 +130,39 @@ def typed(
     target: str | None = None,
     like: Schema | None = None,
     labels: pa.Array | None = None,
-    is_piece: bool = False,
+    is_fragment: bool = False,
     keep: Sequence[str] = (),
 ) -> Reading:
     """`read_table` for cells that are already in memory.
 
-    A table that `is_piece` of a data set may have no usable row or column.
+    A table that `is_fragment` of a data set may have no usable row or column.
     """
     converter, notes, weights = Converter(cells, options), list(cells.notes), cells.weights
     if like is None:
         _refuse_single_column(cells.table)
-        if options.missing and not is_piece:
+        if options.missing and not is_fragment:
             _refuse_unknown_marker_column(converter)
 
     classes: dict[str, Converted] = {}
     n_without_target = 0
     if target is not None:
         target = resolve_target(target, cells.table, options)
-        column = _classes(converter, target, labels, is_piece)
+        column = _classes(converter, target, labels, is_fragment)
         if n_without_target := column.null_count:
-            notes += _notes_on_lost_targets(cells.table[target], column, is_piece)
+            notes += _notes_on_lost_targets(cells.table[target], column, is_fragment)
             converter.table = cells.table.filter(column.is_valid())
             weights = weights and weights.filter(column.is_valid())
         classes = {target: Converted(column.drop_null() if n_without_target else column)}
-    summaries = [summarise(name, converted, "target") for name, converted in classes.items()]
+    descriptions = [describe(name, converted, "target") for name, converted in classes.items()]
 
     if like is None:
         columns, inferred = infer_columns(converter, target)
-        if not columns and not is_piece:
+        if not columns and not is_fragment:
             reasons = " ".join(
                 f"{quoted(it.name)} is left out: {it.detail}." for it in inferred[:3]
             )
             raise InputError(f"No column is left to split on. {reasons}")
-        summaries = inferred + summaries
+        descriptions = inferred + descriptions
         notes += filter(
             None, (note_on_column(n, it.column) for n, it in (columns | classes).items())
         )
@@ -175,17 +175,17 @@ def typed(
         table = pa.table({name: converted.column for name, converted in columns.items()})
     table = with_notations(table, {name: converted.notation for name, converted in columns.items()})
     kept = _kept(converter.table, keep)
-    return Reading(table, target, notes, summaries, n_without_target, kept, weights)
+    return Reading(table, target, notes, descriptions, n_without_target, kept, weights)
 
 
 def _classes(
-    converter: Converter, target: str, labels: pa.Array | None, is_piece: bool
+    converter: Converter, target: str, labels: pa.Array | None, is_fragment: bool
 ) -> pa.DictionaryArray:
     column = converter.as_categories(target, labels).column
-    if column.null_count == len(column) and not is_piece:
+    if column.null_count == len(column) and not is_fragment:
         raise InputError(f"The target column {quoted(target)} is empty.")
     if labels is None and folded(target) not in map(folded, converter.options.categorical):
-        refuse_continuous(target, column, is_whole=not is_piece)
+        refuse_continuous(target, column, is_whole=not is_fragment)
     values = column.dictionary
     if pa.types.is_floating(values.type) and some(pc.not_equal(pc.floor(values), values)):
         # Grades such as 0.5 are labels, as they are in a text file.
@@ -193,12 +193,12 @@ def _classes(
     return column
 
 
-def _notes_on_lost_targets(raw: pa.ChunkedArray, classes: pa.Array, is_piece: bool) -> list[str]:
+def _notes_on_lost_targets(raw: pa.ChunkedArray, classes: pa.Array, is_fragment: bool) -> list[str]:
     """A marker of missing cells may have removed a class, so each is named."""
     lost = tidied(raw.filter(classes.is_null()).cast(pa.string()).drop_null()).unique()
     written = sorted(set(lost.to_pylist()).difference(BLANKS))
     naming = f", counting {listed(written)} as missing" if written else ""
-    if is_piece and not written:
+    if is_fragment and not written:
         return []
     return [f"Left out {counted(classes.null_count, 'row')} without a target{naming}."]
 
@@ -217,7 +217,7 @@ def _kept(table: pa.Table, wanted: Sequence[str]) -> dict[str, pa.ChunkedArray]:
     kept = {name: table[name] for name in table.column_names if name in names}
     for name, column in kept.items():
         refuse_unusable(name, column)
-        if pa.types.is_dictionary(column.type):  # so that every piece gives the same type
+        if pa.types.is_dictionary(column.type):  # so that every fragment gives the same type
             kept[name] = column.cast(column.type.value_type)
     return kept
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from logging import getLogger
 from typing import Any
 
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
 from distdt.cart.storing import metrics_row
 from distdt.data.datasets import DATASETS, is_available, load_dataset
@@ -54,7 +54,7 @@ _log = getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class _Cell(Cell):
-    settings: Settings
+    settings: Options
     angles: str | None = None  # their location
 
     @cached_property
@@ -110,7 +110,7 @@ def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
 def _cell(source: str, point: dict[str, Any], folder: str) -> Cell:
     """A solver ignores the keys that are not its own, so its cells can coincide."""
     name = point.get("solver", "exact")
-    settings = Settings(point.get("height"), **{k: point[k] for k in _TREE_KEYS if k in point})
+    settings = Options(point.get("height"), **{k: point[k] for k in _TREE_KEYS if k in point})
     if name == "exact":
         return _Cell(source, settings)
     if name not in _SOLVERS:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from distdt.errors import InputError
-from distdt.identification.draft import LEAF, Plan
+from distdt.identification.draft import LEAF, Draft
 from distdt.identification.problem import Problem
 from distdt.identification.search import memo, stacks
 from distdt.identification.search.branch_and_bound import DONE, PAUSED, STACKS, advance
@@ -43,7 +43,7 @@ class Deadline:
 
 
 class Found(NamedTuple):
-    plan: Plan | None  # None if nothing beat the incumbent
+    draft: Draft | None  # None if nothing beat the incumbent
     cost: float  # at most
     rank: int  # of the root's test in greedy order, which breaks ties between turns
     is_complete: bool  # it tried all that the effort allows
@@ -80,17 +80,17 @@ def search(
             memo.rehash(state.memo, larger)
             state = state._replace(memo=larger)
 
-    root, plan = state.frames[0], None
+    root, draft = state.frames[0], None
     if registers["nodes"]:
         test, outcome, depth, size = state.nodes[: registers["nodes"]].T.copy()
         test[test >= 0] = tests[test[test >= 0]]
         held = slice(registers["leaf_items"])
         items, shares = state.leaf_items[held], state.leaf_shares[held]
-        plan = Plan(test, outcome, depth, size, test == LEAF, items, shares)
+        draft = Draft(test, outcome, depth, size, test == LEAF, items, shares)
     bound = state.parts[0]["bound"]
     if is_complete and len(space.codes) <= effort.exact_size:
-        bound = max(bound, root["floor"] if plan is None else root["best_cost"])
-    return Found(plan, root["best_cost"], root["best_rank"], is_complete, float(bound))
+        bound = max(bound, root["floor"] if draft is None else root["best_cost"])
+    return Found(draft, root["best_cost"], root["best_rank"], is_complete, float(bound))
 
 
 def _start(space: Space, rules: Rules, gaps: np.ndarray, budget: float) -> State:

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from distdt import QAOA, Uniform, best_split, q_tree
-from distdt.cart import Settings, grow
+from distdt.cart import Options, grow
 from distdt.cart.criteria import CRITERIA, TWOING
 from distdt.cart.split.sampled import objective as objective_module
 from distdt.cart.split.sampled import solver_from
@@ -42,11 +42,9 @@ def test_explicit_angles_give_the_papers_circuit(criterion, n_values):
 def test_the_objective_in_parts_heeds_the_leaf_size(criterion, monkeypatch):
     monkeypatch.setattr(objective_module, "PART", 1024)
     counts = slow.random_table(1, 12)
-    merits = Objective(CRITERIA[criterion], 100).of_all(batch_of(counts).tallies, SERIAL)
+    gains = Objective(CRITERIA[criterion], 100).of_all(batch_of(counts).stats, SERIAL)
     expected = slow.scores(counts, criterion, 100)
-    np.testing.assert_allclose(
-        unfold(merits[0] / merits.max()), expected / expected.max(), atol=1e-9
-    )
+    np.testing.assert_allclose(unfold(gains[0] / gains.max()), expected / expected.max(), atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -92,10 +90,10 @@ def test_sampled_frequencies_match_the_probabilities():
 def test_wrong_angles_with_one_shot_grow_another_tree():
     reading = load_dataset("car")
     car = encode(reading.table, reading.target)
-    exact = grow(car, Settings(5))
+    exact = grow(car, Options(5))
     wrong = QAOA(angles=(ANGLES[0], np.negative(ANGLES[1])), shots=1)
-    assert q_tree(exact, grow(car, Settings(5, solver=wrong))) < 0.5
-    assert q_tree(exact, grow(car, Settings(5, solver=QAOA(angles=ANGLES)))) == 1
+    assert q_tree(exact, grow(car, Options(5, solver=wrong))) < 0.5
+    assert q_tree(exact, grow(car, Options(5, solver=QAOA(angles=ANGLES)))) == 1
 
 
 @pytest.mark.parametrize("encoding", ["exact", "quadratic"])
@@ -111,7 +109,7 @@ def test_shipped_schedules_beat_guessing(encoding, mixer, layers, gain):
 
 def test_the_surrogate_follows_twoing():
     counts = slow.random_table(3, 9, 5)
-    energies = Isings.scaling(surrogate_couplings(batch_of(counts).tallies)).energies[0]
+    energies = Isings.scaling(surrogate_couplings(batch_of(counts).stats)).energies[0]
     assert np.corrcoef(energies[1:], slow.scores(counts)[2::2])[0, 1] > 0.9
 
 

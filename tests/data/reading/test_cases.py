@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError, identify, load
-from distdt.data.fragments import pieces_of
+from distdt.data.fragments import fragments_of
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.hardness import Formula
 from tests.conftest import CASES, ROOT
@@ -191,15 +191,15 @@ def test_half_grades_are_classes(cli, tmp_path, options):
     assert load(tmp_path / "run").classes_.tolist() == ["0.5", "1.5"]
 
 
-@pytest.mark.parametrize("how", ["file", "folder", "pieces"])
+@pytest.mark.parametrize("how", ["file", "folder", "fragments"])
 def test_parquet_times_and_decimals_are_as_stored(tmp_path, how):
     columns = {"at": [datetime(9999, 12, 31), datetime(1, 1, 2)], "y": [0, 1]}
     table = pa.table(
         columns | {"price": [Decimal("0.30"), Decimal("0.70")], "opens": [time(8)] * 2}
     )
     pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
-    if how == "pieces":
-        reading, _ = pieces_of([str(tmp_path)])[0].read(ReadOptions(), target="y")
+    if how == "fragments":
+        reading, _ = fragments_of([str(tmp_path)])[0].read(ReadOptions(), target="y")
     else:
         reading = read_table(tmp_path / "t.parquet" if how == "file" else tmp_path, target="y")
     assert reading.table.to_pydict() == columns | {"price": [0.3, 0.7], "opens": [time(8)] * 2}

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
-from distdt.data.fragments import Piece
+from distdt.data.fragments import Fragment
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.reading.declared import declared_cells
 from distdt.data.reading.table import typed
@@ -167,16 +167,18 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
 
 
 @pytest.mark.parametrize("like", [None, Schema.of(["x", "c", "d"], [0, 1, 2], [[], ["a"], []])])
-def test_a_piece_of_a_data_set_may_be_empty(tmp_path, like):
+def test_a_fragment_of_a_data_set_may_be_empty(tmp_path, like):
     for rows in ("", "1,a,2024-01-01,\n"):
         (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
-        reading, _ = Piece(str(tmp_path / "t.csv")).read(ReadOptions(), target="y", like=like)
+        reading, _ = Fragment(str(tmp_path / "t.csv")).read(ReadOptions(), target="y", like=like)
         assert (len(reading.table), reading.n_without_target) == (0, bool(rows))
     table = pa.table({"x": [1.0], "c": ["a"], "d": [None], "y": [None]})
-    for piece in (table, table[:0]):
-        assert len(typed(declared_cells(piece), target="y", like=like, is_piece=True).table) == 0
+    for fragment in (table, table[:0]):
+        assert (
+            len(typed(declared_cells(fragment), target="y", like=like, is_fragment=True).table) == 0
+        )
         with pytest.raises(InputError, match=r"is empty|no data rows"):
-            typed(declared_cells(piece), target="y", like=like)
+            typed(declared_cells(fragment), target="y", like=like)
 
 
 def test_categories_that_no_row_uses_do_not_make_an_id():

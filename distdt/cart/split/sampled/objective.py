@@ -1,21 +1,21 @@
 """The objective f(z): for every z, as a quadratic surrogate, and for the samples alone.
 
-f is a split's merit (see `criteria`), and 0 when a side has fewer than `min_leaf` rows.
-`tallies[problem, value, :]` is a batch, as problems.py describes.
+f is a split's gain (see `criteria`), and 0 when a side has fewer than `min_leaf` rows.
+`stats[problem, value, :]` is a batch, as problems.py describes.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from distdt.cart.criteria import NEAR, TWOING, compare, merit_of
+from distdt.cart.criteria import NEAR, TWOING, compare, proxy_gain
 from distdt.compiled import kernel, poll_interrupt, subroutine, trailing_zeros
 from distdt.engine import Engine
 
 BLOCK = 512  # outcomes scored together: four arrays of them fit the first-level cache
 PART = 1 << 20  # outcomes in one task
 
-# The surrogate's guess at a good split's merit, as a share of Σ|J|; chosen on synthetic tables.
+# The surrogate's guess at a good split's gain, as a share of Σ|J|; chosen on synthetic tables.
 BALANCE = 0.7
 
 
@@ -23,48 +23,46 @@ class Objective(NamedTuple):
     criterion: int
     min_leaf: int
 
-    def of_all(self, tallies: np.ndarray, engine: Engine) -> np.ndarray:
+    def of_all(self, stats: np.ndarray, engine: Engine) -> np.ndarray:
         """`f[problem, z // 2]` for every z with bit 0 clear. The engine must share memory."""
-        merits = np.empty((len(tallies), 1 << (tallies.shape[1] - 1)))
-        if merits.shape[1] <= PART:
-            self._fill_part((tallies, merits, 0))
+        gains = np.empty((len(stats), 1 << (stats.shape[1] - 1)))
+        if gains.shape[1] <= PART:
+            self._fill_part((stats, gains, 0))
         else:
-            parts = ((tallies, merits, start) for start in range(0, merits.shape[1], PART))
+            parts = ((stats, gains, start) for start in range(0, gains.shape[1], PART))
             list(engine.map(self._fill_part, parts))
-        return merits
+        return gains
 
-    def best_of(self, tallies: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The best of each row of `z[problem, :]`, the lowest on a true tie, and its merit.
+    def best_of(self, stats: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The best of each row of `z[problem, :]`, the lowest on a true tie, and its gain.
 
-        Both are 0 where no z has any merit.
+        Both are 0 where no z has any gain.
         """
-        best, merits = np.zeros(len(z), np.int64), np.zeros(len(z))
-        scratch = np.empty((3, tallies.shape[2]), np.int64)
-        _keep_best(tallies, self.criterion, self.min_leaf, z, scratch, best, merits)
-        return best, merits
+        best, gains = np.zeros(len(z), np.int64), np.zeros(len(z))
+        scratch = np.empty((3, stats.shape[2]), np.int64)
+        _keep_best(stats, self.criterion, self.min_leaf, z, scratch, best, gains)
+        return best, gains
 
-    def best_among_all(
-        self, tallies: np.ndarray, merits: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def best_among_all(self, stats: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`best_of` every z, given `of_all`. This is for judging a solver; none may call it."""
-        tops = merits.max(axis=1, keepdims=True)
-        problems, outcomes = np.nonzero(merits > tops * (1 - NEAR))
+        tops = gains.max(axis=1, keepdims=True)
+        problems, outcomes = np.nonzero(gains > tops * (1 - NEAR))
         places = np.arange(len(problems)) - np.searchsorted(problems, problems)
-        contenders = np.zeros((len(merits), places.max(initial=0) + 1), np.int64)
+        contenders = np.zeros((len(gains), places.max(initial=0) + 1), np.int64)
         contenders[problems, places] = 2 * outcomes
-        return self.best_of(tallies, contenders)
+        return self.best_of(stats, contenders)
 
     def _fill_part(self, part: tuple[np.ndarray, np.ndarray, int]) -> None:
-        tallies, merits, start = part
-        stop = min(start + PART, merits.shape[1])
-        scratch = np.empty((2, tallies.shape[2]), np.int64)
+        stats, gains, start = part
+        stop = min(start + PART, gains.shape[1])
+        scratch = np.empty((2, stats.shape[2]), np.int64)
         if self.criterion == TWOING:
-            _fill_twoing(tallies, self.min_leaf, start, stop, scratch, np.empty((3, BLOCK)), merits)
+            _fill_twoing(stats, self.min_leaf, start, stop, scratch, np.empty((3, BLOCK)), gains)
         else:
-            _fill_any(tallies, self.criterion, self.min_leaf, start, stop, scratch, merits)
+            _fill_any(stats, self.criterion, self.min_leaf, start, stop, scratch, gains)
 
 
-def surrogate_couplings(tallies: np.ndarray) -> np.ndarray:
+def surrogate_couplings(stats: np.ndarray) -> np.ndarray:
     """J[problem, i, j] such that Σ J_ij s_i s_j, over spins s = ±1, follows Twoing.
 
     With d_ic = N x_ic − n_i n_c and D_c = Σ_i d_ic s_i, Twoing is (Σ|D_c|)² / (1 − b²) up to a
@@ -75,7 +73,7 @@ def surrogate_couplings(tallies: np.ndarray) -> np.ndarray:
     - The ratio Q / (1 − b²) exceeds λ exactly where Q + λb² does (Dinkelbach, 1967), and λ is a
       guess from the size of the couplings.
     """
-    sizes, classes = tallies[:, :, -2], tallies[:, :, :-2]
+    sizes, classes = stats[:, :, -2], stats[:, :, :-2]
     total = sizes.sum(axis=1, keepdims=True)
     couplings = np.zeros((*sizes.shape, sizes.shape[1]))
     for counts in np.moveaxis(classes, 2, 0):
@@ -88,7 +86,7 @@ def surrogate_couplings(tallies: np.ndarray) -> np.ndarray:
 
 @subroutine
 def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
-    """Write the node's tally, and that of z = 0."""
+    """Write the node's stats, and that of z = 0."""
     for column in range(len(node)):
         node[column] = side[column] = 0
         for value in range(len(table)):
@@ -97,7 +95,7 @@ def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
 
 @subroutine
 def _move(table: np.ndarray, old_z: int, z: int, side: np.ndarray) -> None:
-    """Turn the tally of `old_z` into that of `z`."""
+    """Turn the stats of `old_z` into that of `z`."""
     changed = old_z ^ z
     while changed:
         value = trailing_zeros(changed)
@@ -115,26 +113,26 @@ def _is_due(split: int, n_classes: int) -> bool:
 
 
 @subroutine
-def _merit(criterion: int, min_leaf: int, side: np.ndarray, node: np.ndarray) -> float:
+def _gain(criterion: int, min_leaf: int, side: np.ndarray, node: np.ndarray) -> float:
     m = len(node) - 2
     if min(side[m + 1], node[m + 1] - side[m + 1]) < min_leaf or not 0 < side[m] < node[m]:
         return 0.0
-    return merit_of(criterion, side, node, m)
+    return proxy_gain(criterion, side, node, m)
 
 
 @kernel(allocates=False)
 def _keep_best(
-    tallies: np.ndarray,
+    stats: np.ndarray,
     criterion: int,
     min_leaf: int,
     samples: np.ndarray,
     scratch: np.ndarray,
     best: np.ndarray,
-    merits: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
-    node, side, best_side, m = scratch[0], scratch[1], scratch[2], tallies.shape[2] - 2
-    for i in range(len(tallies)):
-        _start(tallies[i], node, side)
+    node, side, best_side, m = scratch[0], scratch[1], scratch[2], stats.shape[2] - 2
+    for i in range(len(stats)):
+        _start(stats[i], node, side)
         old_z = 0
         for place in range(samples.shape[1]):
             z = samples[i, place]
@@ -142,60 +140,60 @@ def _keep_best(
                 poll_interrupt()
             if not z:
                 continue
-            _move(tallies[i], old_z, z, side)
-            old_z, merit = z, _merit(criterion, min_leaf, side, node)
-            order = int(merit > 0)
+            _move(stats[i], old_z, z, side)
+            old_z, gain = z, _gain(criterion, min_leaf, side, node)
+            order = int(gain > 0)
             if order and best[i]:
-                order = compare(criterion, merit, side, merits[i], best_side, node, m)
-            if order > 0 or (order == 0 and merit > 0 and z < best[i]):
-                best[i], merits[i] = z, merit
+                order = compare(criterion, gain, side, gains[i], best_side, node, m)
+            if order > 0 or (order == 0 and gain > 0 and z < best[i]):
+                best[i], gains[i] = z, gain
                 for column in range(m + 2):
                     best_side[column] = side[column]
 
 
 @kernel(allocates=False)
 def _fill_any(
-    tallies: np.ndarray,
+    stats: np.ndarray,
     criterion: int,
     min_leaf: int,
     start: int,
     stop: int,
     scratch: np.ndarray,
-    merits: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
     node, side = scratch[0], scratch[1]
-    for i in range(len(tallies)):
-        _start(tallies[i], node, side)
+    for i in range(len(stats)):
+        _start(stats[i], node, side)
         for k in range(start, stop):
-            if _is_due(k, tallies.shape[2]):
+            if _is_due(k, stats.shape[2]):
                 poll_interrupt()
-            _move(tallies[i], 2 * k - 2 if k > start else 0, 2 * k, side)
-            merits[i, k] = _merit(criterion, min_leaf, side, node)
+            _move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
+            gains[i, k] = _gain(criterion, min_leaf, side, node)
 
 
 @kernel(allocates=False)
 def _fill_twoing(
-    tallies: np.ndarray,
+    stats: np.ndarray,
     min_leaf: int,
     start: int,
     stop: int,
     scratch: np.ndarray,
     sums: np.ndarray,
-    merits: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
     """`_fill_any` for Twoing, a block at a time and class by class, in loops that vectorise."""
-    node, side, m = scratch[0], scratch[1], tallies.shape[2] - 2
+    node, side, m = scratch[0], scratch[1], stats.shape[2] - 2
     plain: Any = np.int64(1), np.int64(0)  # literals would have the callee compiled again
     size = min(BLOCK, stop - start)
     excess, weight, rows = sums[0, :size], sums[1, :size], sums[2, :size]
-    for i in range(len(tallies)):
-        table = tallies[i]
+    for i in range(len(stats)):
+        table = stats[i]
         _start(table, node, side)
         for first in range(start, stop, size):
             _move(table, 2 * (first - size) if first > start else 0, 2 * first, side)
             if first > start and _is_due(first - 1, m):
                 poll_interrupt()
-            block = merits[i, first : first + size]
+            block = gains[i, first : first + size]
             for j in range(size):
                 block[j] = 0.0
             for c in range(m):
@@ -215,7 +213,7 @@ def _fill_twoing(
 def _subset_sums(
     table: np.ndarray, side: np.ndarray, column: int, factors: tuple[int, int], sums: np.ndarray
 ) -> None:
-    """With factors (a, b): a · tally[column] − b · weight, for `side` and the values in z = 2j."""
+    """With factors (a, b): a · stats[column] − b · weight, for `side` and the values in z = 2j."""
     m, (a, b) = len(side) - 2, factors
     sums[0] = a * side[column] - b * side[m]
     known, value = 1, 1

@@ -2,7 +2,7 @@
 
 A *problem* is a table that differs from those before it. Its *stream*, a hash of the seed and the
 table, both identifies it and fixes its random numbers. A *batch* is problems of one width as a
-dense array `tallies[problem, value, :]` (see `criteria`), padded with empty classes, which change
+dense array `stats[problem, value, :]` (see `criteria`), padded with empty classes, which change
 no score.
 """
 
@@ -21,13 +21,13 @@ TASK_COST = 1 << 20
 BATCH_COST = 1 << 13  # of steering one batch from Python
 
 
-class Batch(NamedTuple):
-    tallies: np.ndarray  # int64 [problem, value, classes + 2]
+class ProblemBatch(NamedTuple):
+    stats: np.ndarray  # int64 [problem, value, classes + 2]
     streams: np.ndarray  # uint64 [problem]
 
     @property
     def qubits(self) -> int:
-        return self.tallies.shape[1]
+        return self.stats.shape[1]
 
 
 class Problems:
@@ -43,13 +43,13 @@ class Problems:
         self.indexes = firsts[np.lexsort((tables.n_classes[firsts], -tables.n_values[firsts]))]
         self.widths = tables.n_values[self.indexes]
 
-    def batch(self, start: int, stop: int) -> Batch:
+    def batch(self, start: int, stop: int) -> ProblemBatch:
         """Problems `start` to `stop`, which must be of one width."""
         indexes, (cells, starts, n_values, n_classes) = self.indexes[start:stop], self._tables
         shape = len(indexes), n_values[indexes[0]], n_classes[indexes[-1]] + 2
-        tallies = np.zeros(shape, np.int64)
-        _gather(cells, starts, n_classes, indexes, tallies)
-        return Batch(tallies, self._streams[indexes])
+        stats = np.zeros(shape, np.int64)
+        _gather(cells, starts, n_classes, indexes, stats)
+        return ProblemBatch(stats, self._streams[indexes])
 
     def deal(self, start: int, costs: np.ndarray, workers: int) -> list[list[tuple[int, int]]]:
         """Cut the problems from `start` on into tasks of equal cost, as many for each worker.
@@ -108,12 +108,12 @@ def _gather(
     starts: np.ndarray,
     n_classes: np.ndarray,
     indexes: np.ndarray,
-    tallies: np.ndarray,
+    stats: np.ndarray,
 ) -> None:
     for problem in range(len(indexes)):
         m, cell = n_classes[indexes[problem]], starts[indexes[problem]]
-        for value in range(tallies.shape[1]):
+        for value in range(stats.shape[1]):
             for column in range(m + 2):
-                place = column if column < m else column - m + tallies.shape[2] - 2
-                tallies[problem, value, place] = cells[cell]
+                place = column if column < m else column - m + stats.shape[2] - 2
+                stats[problem, value, place] = cells[cell]
                 cell += 1

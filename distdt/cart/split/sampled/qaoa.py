@@ -9,7 +9,7 @@ import numpy as np
 
 from distdt.cart.criteria import CRITERIA
 from distdt.cart.split.sampled.objective import Objective, surrogate_couplings
-from distdt.cart.split.sampled.problems import TASK_COST, Batch, Problems
+from distdt.cart.split.sampled.problems import TASK_COST, ProblemBatch, Problems
 from distdt.cart.split.sampled.solver import MOST_VALUES, SampledSolver
 from distdt.cart.split.sampled.stored import NotStored, read_angles
 from distdt.cart.split.sampled.uniform import Uniform
@@ -150,11 +150,11 @@ class QAOA(SampledSolver):
         return Aer(self.noise) if self.backend == "aer" else Native()
 
     def hamiltonians(
-        self, tallies: np.ndarray, objective: Objective, engine: Engine = SERIAL
+        self, stats: np.ndarray, objective: Objective, engine: Engine = SERIAL
     ) -> Hamiltonians:
         if self.encoding == "quadratic":
-            return Isings.scaling(surrogate_couplings(tallies))
-        return Diagonals.scaling(objective.of_all(tallies, engine))
+            return Isings.scaling(surrogate_couplings(stats))
+        return Diagonals.scaling(objective.of_all(stats, engine))
 
     def circuits(self, hamiltonians: Hamiltonians) -> Circuits:
         if self.angles is None:
@@ -172,8 +172,8 @@ class QAOA(SampledSolver):
                 )
         return circuits
 
-    def draw(self, batch: Batch, objective: Objective, engine: Engine) -> Samples:
-        circuits = self.circuits(self.hamiltonians(batch.tallies, objective, engine))
+    def draw(self, batch: ProblemBatch, objective: Objective, engine: Engine) -> Samples:
+        circuits = self.circuits(self.hamiltonians(batch.stats, objective, engine))
         return self.runner.sample(circuits, self.shots, batch.streams, engine)
 
     def cost(self, n_values: int) -> int:
@@ -244,7 +244,7 @@ class QAOA(SampledSolver):
         if self.pass_manager is not None and self._is_named:
             raise InputError("pass_manager needs a Qiskit sampler as the back end.")
 
-    def _batch_of(self, counts: Any, seed: int) -> Batch:
+    def _batch_of(self, counts: Any, seed: int) -> ProblemBatch:
         counts = checked_counts(counts)
         if len(counts) < 2:
             raise InputError("counts must have at least two values.")
@@ -254,8 +254,8 @@ class QAOA(SampledSolver):
         return Problems(tables_of([present]), seed).batch(0, 1)
 
     def _circuit_of(self, counts: Any, criterion: str) -> Circuits:
-        tallies = self._batch_of(counts, 0).tallies
-        return self.circuits(self.hamiltonians(tallies, _objective(criterion)))
+        stats = self._batch_of(counts, 0).stats
+        return self.circuits(self.hamiltonians(stats, _objective(criterion)))
 
 
 def _objective(criterion: str) -> Objective:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from distdt.cart.split.sampled.objective import Objective
-from distdt.cart.split.sampled.problems import Batch, Problems
+from distdt.cart.split.sampled.problems import ProblemBatch, Problems
 from distdt.cart.split.tables import Tables
 from distdt.checks import one_of, whole_number
 from distdt.engine import SERIAL, Engine
@@ -22,7 +22,7 @@ MOST_VALUES = 63  # a split is the bits of an int64
 
 LEAST_SHARED_COST = 1 << 16  # less work than this takes no longer than a call to an actor
 
-BatchFunction = Callable[[Any, Objective, Engine, Batch], np.ndarray]
+BatchFunction = Callable[[Any, Objective, Engine, ProblemBatch], np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class SampledSolver(ABC):
         """As JSON, for `solver_from`."""
 
     @abstractmethod
-    def draw(self, batch: Batch, objective: Objective, engine: Engine) -> Samples:
+    def draw(self, batch: ProblemBatch, objective: Objective, engine: Engine) -> Samples:
         """The shots for each problem. The engine shares memory."""
 
     @abstractmethod
@@ -71,7 +71,7 @@ class SampledSolver(ABC):
     def solve(
         self, tables: Tables, criterion: int, min_leaf: int, seed: int, engine: Engine = SERIAL
     ) -> np.ndarray:
-        """Each table's best sampled z, with bit 0 clear; 0 where no shot had any merit."""
+        """Each table's best sampled z, with bit 0 clear; 0 where no shot had any gain."""
         if not len(tables.n_values):
             return np.empty(0, np.int64)
         return self.for_each_table(_solve, tables, Objective(criterion, min_leaf), seed, engine)
@@ -120,11 +120,15 @@ class SampledSolver(ABC):
         object.__setattr__(self, field, value)
 
 
-def _run_task(task: tuple[BatchFunction, SampledSolver, Objective, list[Batch]]) -> np.ndarray:
+def _run_task(
+    task: tuple[BatchFunction, SampledSolver, Objective, list[ProblemBatch]],
+) -> np.ndarray:
     function, solver, objective, batches = task
     return np.concatenate([function(solver, objective, SERIAL, batch) for batch in batches])
 
 
-def _solve(solver: SampledSolver, objective: Objective, engine: Engine, batch: Batch) -> np.ndarray:
+def _solve(
+    solver: SampledSolver, objective: Objective, engine: Engine, batch: ProblemBatch
+) -> np.ndarray:
     check_interrupt()
-    return objective.best_of(batch.tallies, solver.draw(batch, objective, engine).z)[0]
+    return objective.best_of(batch.stats, solver.draw(batch, objective, engine).z)[0]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from distdt.cart.split.sampled.objective import Objective
-from distdt.cart.split.sampled.problems import Batch
+from distdt.cart.split.sampled.problems import ProblemBatch
 from distdt.cart.split.sampled.solver import MOST_VALUES, SampledSolver
 from distdt.checks import whole_number
 from distdt.engine import Engine
@@ -34,7 +34,7 @@ class Uniform(SampledSolver):
     def describe(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 
-    def draw(self, batch: Batch, objective: Objective, engine: Engine) -> Samples:
+    def draw(self, batch: ProblemBatch, objective: Objective, engine: Engine) -> Samples:
         return guess(batch.qubits, self.shots, batch.streams)
 
     def cost(self, n_values: int) -> int:
