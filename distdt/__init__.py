@@ -14,7 +14,7 @@ _HOMES = {
     "Tree": "tree",
     "TreeClassifier": "estimators",
     "Uniform": "cart.split.sampled",
-    "best_split": "cart",
+    "best_split": "cart.single",
     "draw": "drawing",
     "identify": "identification",
     "load": "loading",
@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from distdt.cart import best_split
+    from distdt.cart.single import best_split
     from distdt.cart.split.sampled import QAOA, Uniform
     from distdt.drawing import draw
     from distdt.errors import ClusterError, InputError

@@ -1,11 +1,10 @@
 """`TreeClassifier`: the classification tree as a scikit-learn estimator."""
 
 import os
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -13,24 +12,23 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 
-from distdt.cart import Options, apply
-from distdt.cart.grow.fitting import threads_for, wide_columns
-from distdt.cart.model_selection import select_tree
-from distdt.cart.predict import class_counts, unproven_message, unseen_message
-from distdt.cart.storing import class_details, metrics_row
+from distdt.cart.options import Options
+from distdt.cart.predict import apply, class_counts, unproven_message, unseen_message
+from distdt.data import guards
 from distdt.data.columns import as_array, columns_of
-from distdt.data.encoder import Categorical, Dataset, encode_columns
-from distdt.data.weights import weighted
+from distdt.data.dataset import Domain
+from distdt.data.encoder import Categorical
 from distdt.engine import Engine, open_engine
 from distdt.errors import InputError
+from distdt.fit import fit, rows_of_table
 from distdt.locations import Location
+from distdt.model import Model
+from distdt.text import listed
 from distdt.tree import Tree
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import SampledSolver
-    from distdt.runs import Run
 
 
 class TreeClassifier(ClassifierMixin, BaseEstimator):
@@ -48,6 +46,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     min_samples_split, min_samples_leaf : a number of rows, or a share of them.
     min_weight_fraction_leaf : the least share of all the weight that a leaf may have.
     categorical_features : further columns to treat as categorical: names, indexes or "all".
+        It also keeps a column in which nearly every value differs, which is otherwise left out.
     max_bins : bin each real column first. None keeps exact thresholds.
     ccp_alpha : the price of a leaf in cost-complexity pruning, as a share of rows misclassified.
         0 does not prune; "cv" chooses it by cross-validation and the one-standard-error rule,
@@ -65,6 +64,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     classes_, n_features_in_, feature_names_in_, feature_importances_ : as in scikit-learn.
     ccp_alpha_ : the price that was used.
     pruning_path_ : with `ccp_alpha="cv"`, each pruned tree's price, leaves and error; else None.
+    left_out_ : the columns that were empty, or looked like names or ids.
     screened_out_ : the columns of many values that cross-validation left out as noise.
     """
 
@@ -106,33 +106,28 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        start = time.perf_counter()
         if y is None:
             raise InputError("TreeClassifier requires y to be passed, but the target y is None.")
+        name, is_category = getattr(y, "name", None), _is_category(y)
         if not hasattr(y, "__arrow_c_stream__") or getattr(y, "ndim", 1) != 1:
             y = _one_dimensional(y)
-        alpha = self.ccp_alpha
-        if alpha != "cv" and not (isinstance(alpha, float | Real) and alpha >= 0):
-            raise InputError(f"ccp_alpha must be 'cv' or a number from 0, not {alpha!r}.")
+        if sample_weight is not None:
+            sample_weight = np.ma.filled(np.asanyarray(sample_weight, np.float64), np.nan)
         columns = columns_of(X)
-        settings = self._settings(columns.n_rows)
+        options = self._options(columns.n_rows)
         with self._open_engine() as engine:
-            dataset = encode_columns(
+            rows = rows_of_table(
                 columns,
                 y,
+                options,
+                engine,
+                weights=sample_weight,
+                target=name if isinstance(name, str) and name else None,
                 categorical=self.categorical_features,
-                max_bins=self.max_bins,
-                mapper=threads_for(columns.n_rows, len(columns.names), engine).map,
             )
-            classes = _class_array(dataset.domain.classes, getattr(y, "dtype", None))
-            dataset = self._weighted(dataset, classes, sample_weight)
-            selection = select_tree(dataset, settings, alpha, self.cv, engine)
-        self._adopt(selection.tree, classes, columns.names if columns.is_named else None)
-        self.ccp_alpha_, self.pruning_path_ = selection.alpha, selection.path
-        self.screened_out_ = list(selection.screened_out)
-        self._fitted_with, self._seconds = settings, time.perf_counter() - start
-        self._wide_columns = wide_columns(dataset.domain, settings)
-        if not settings.sampler and not self.tree_.proven.all():
+            _heed_guards(rows.domain, None if is_category else columns.n_rows)
+            self._adopt(fit(rows, options), getattr(y, "dtype", None))
+        if not options.sampler and not self.tree_.proven.all():
             warnings.warn(unproven_message(self.tree_), stacklevel=2)
         return self
 
@@ -188,40 +183,18 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         """Store the model as a run, for `distdt.load` and the command line."""
         from distdt.runs import RunWriter
 
-        tree, settings = self._tree(), self._fitted_with
-        options = settings.describe() | {"max_bins": self.max_bins, "ccp_alpha": self.ccp_alpha_}
-        options |= {"folds": self.cv, "class_weight": self._stored_class_weight()}
-        if self.categorical_features is not None:
-            options["categorical"] = tree.schema.categorical_columns
-        with RunWriter(location, kind="fit", options=options, overwrite=overwrite) as run:
-            run.write_tree(tree)
-            run.write_metrics([metrics_row("", tree, settings, self._seconds)])
-            run.details = class_details(self.classes_.tolist()) | {
-                "is_named": hasattr(self, "feature_names_in_"),
-                "solved_exactly": self._wide_columns,
-                "screened_out": self.screened_out_,
-            }
+        self._tree()
+        with RunWriter(location, kind="fit", overwrite=overwrite) as run:
+            self._model.save(run)
 
     @classmethod
-    def from_run(cls, run: "Run", name: str | None = None) -> Self:
-        tree = run.tree(name)
-        settings = Options.from_description(run.options) if run.kind == "fit" else Options()
-        parameters: dict[str, Any] = vars(settings) | {"max_bins": run.options.get("max_bins")}
-        alpha: float = run.details.get("ccp_alpha", run.options.get("ccp_alpha")) or 0.0
-        model = cls(random_state=parameters.pop("seed"), ccp_alpha=alpha, **parameters)
-        classes = _class_array(run.details.get("classes", tree.labels.to_pylist()), None)
-        weights = run.options.get("class_weight")
-        if isinstance(weights, list):
-            weights = dict(zip(classes.tolist(), weights, strict=True))
-        model.class_weight, model.cv = weights, run.options.get("folds", model.cv)
-        model.categorical_features = run.options.get("categorical")
-        is_named = run.details.get("is_named", True)
-        model._adopt(tree, classes, tree.schema.names.to_pylist() if is_named else None)
-        model.ccp_alpha_, model._fitted_with = alpha, settings
-        model._seconds = run.metrics["seconds"][0].as_py() if run.kind == "fit" else 0.0
-        model._wide_columns = run.details.get("solved_exactly", [])
-        model.pruning_path_, model.screened_out_ = None, run.details.get("screened_out", [])
-        return model
+    def of(cls, model: Model) -> Self:
+        """Fitted, with the parameters that grow this model."""
+        options: dict[str, Any] = vars(model.options) | {"categorical_features": model.categorical}
+        del options["test_size"]
+        estimator = cls(random_state=options.pop("seed"), cv=options.pop("folds"), **options)
+        estimator._adopt(model, None)
+        return estimator
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -242,13 +215,18 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError("This TreeClassifier is not fitted yet. Call `fit` first.")
         return self.tree_
 
-    def _adopt(self, tree: Tree, classes: np.ndarray, names: list[str] | None) -> None:
-        self.tree_, self.classes_, self.n_features_in_ = tree, classes, len(tree.schema)
+    def _adopt(self, model: Model, dtype: Any) -> None:
+        self._model, self.tree_, self.n_features_in_ = model, model.tree, len(model.tree.schema)
+        self.ccp_alpha_, self.pruning_path_ = model.ccp_alpha, model.path
+        self.left_out_, self.screened_out_ = list(model.left_out), list(model.screened_out)
+        if not isinstance(dtype, np.dtype):
+            dtype = object if any(isinstance(label, str) for label in model.classes) else None
+        self.classes_ = np.array(model.classes, dtype)
         self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            self.feature_names_in_ = np.array(names, object)
+        if model.is_named:
+            self.feature_names_in_ = model.tree.schema.names.to_numpy(zero_copy_only=False)
 
-    def _settings(self, n_rows: int) -> Options:
+    def _options(self, n_rows: int) -> Options:
         def in_rows(size: Any, least: int) -> Any:
             is_share = isinstance(size, float) and 0 < size <= 1
             return max(least, int(np.ceil(size * n_rows))) if is_share else size
@@ -266,6 +244,10 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             min_weight_fraction_leaf=self.min_weight_fraction_leaf,
             exact_limit=self.exact_limit,
             seed=seed,
+            max_bins=self.max_bins,
+            class_weight=self.class_weight,
+            ccp_alpha=self.ccp_alpha,
+            folds=self.cv,
         )
 
     @contextmanager
@@ -279,24 +261,27 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         with open_engine(self.engine, None if workers == -1 else workers) as engine:
             yield engine
 
-    def _stored_class_weight(self) -> str | list[float] | None:
-        if not isinstance(self.class_weight, dict):
-            return self.class_weight
-        return [float(self.class_weight.get(label, 1)) for label in self.classes_]
 
-    def _weighted(self, dataset: Dataset, classes: np.ndarray, sample_weight: Any) -> Dataset:
-        weights = (
-            None
-            if sample_weight is None
-            else np.ma.filled(np.asanyarray(sample_weight, np.float64), np.nan)
+def _is_category(y: Any) -> bool:
+    kind = getattr(y, "dtype", getattr(y, "type", None))
+    return hasattr(kind, "ordered")  # as pandas' categories and Arrow's dictionaries have
+
+
+def _heed_guards(domain: Domain, n_rows: int | None) -> None:
+    """`n_rows` is None if the target's type says that it holds classes."""
+    classes = domain.classes
+    if n_rows and guards.is_thin_target(len(classes), n_rows) and isinstance(classes[-1], Number):
+        raise InputError(
+            f"Unknown label type: the target is continuous, with {len(classes):,} values in "
+            f"{n_rows:,} rows. A classification tree needs classes. Bin y first or, if these are "
+            "classes, give it as text or as a pandas category."
         )
-        if weights is not None and weights.shape != dataset.y.shape:
-            raise InputError(f"sample_weight has shape {weights.shape}, not {dataset.y.shape}.")
-        if self.class_weight is not None:
-            y = classes[dataset.y]
-            by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
-            weights = by_class[dataset.y] * (1.0 if weights is None else weights)
-        return dataset if weights is None else weighted(dataset, weights)
+    if reasons := {name: it for name, it in domain.left_out.items() if it != guards.EMPTY}:
+        advice = "To keep such a column, name it in categorical_features."
+        if len(domain.left_out) == len(domain.schema):
+            raise InputError(f"{guards.no_column_left(reasons)} {advice}")
+        message = f"Left out {listed(list(reasons))}: {min(reasons.values())}. {advice}"
+        warnings.warn(message, stacklevel=3)
 
 
 def _one_dimensional(y: Any) -> Any:
@@ -304,9 +289,3 @@ def _one_dimensional(y: Any) -> Any:
         return y
     y = as_array(y)
     return y if y.ndim == 1 else column_or_1d(y, warn=True)
-
-
-def _class_array(classes: list[Any], dtype: Any) -> np.ndarray:
-    if isinstance(dtype, np.dtype):
-        return np.array(classes, dtype)
-    return np.array(classes, object if any(isinstance(c, str) for c in classes) else None)

@@ -11,8 +11,9 @@ def load(location: Location, tree: str | None = None) -> Any:
     run = open_run(location)
     if run.tree(tree).items is None:
         from distdt.estimators import TreeClassifier
+        from distdt.model import Model
 
-        return TreeClassifier.from_run(run, tree)
+        return TreeClassifier.of(Model.load(run, tree))
     from distdt.identification import from_run
 
     return from_run(run, tree)

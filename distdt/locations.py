@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 import re
@@ -87,6 +88,12 @@ def stem(location: Location) -> str:
 def inside_ray_job() -> bool:
     """Whether this process is the driver of a `ray job submit`."""
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def ray_job_id() -> str | None:
+    """The name that `ray job` knows this job by."""
+    config = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR") or "{}")
+    return config.get("metadata", {}).get("job_submission_id")
 
 
 def _is_relative(location: Location) -> bool:

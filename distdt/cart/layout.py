@@ -1,26 +1,27 @@
 """How training rows are laid out for the kernels.
 
-A column with few codes is *counted*: it lies in a matrix with the others of its kind, and each
-node gets a histogram of it. Any other column is *listed*: sorted once by code, after which every
-split keeps each child's slice in order. A *sparse* column is listed without its zeros, and all
-such columns share one list. Every layout gives the same splits.
+A column with few codes is a *histogram column*: it lies in a matrix with the others of its kind,
+and each node gets a histogram of it. Any other column is *presorted*: sorted once by code into a
+*list*, after which every split keeps each child's slice in order. A *sparse* column is presorted
+without its zeros, and all such columns share one list. Every layout gives the same splits.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from distdt.compiled import frozen, int64, kernel, subroutine
-from distdt.data.encoder import Dataset, Domain
+from distdt.data.dataset import Dataset, Domain
 from distdt.data.sparse import SparseCodes
 from distdt.engine import SERIAL, Engine
 
 COLUMN = np.dtype(
     [
         ("is_real", np.bool_),
-        ("is_listed", np.bool_),
+        ("is_presorted", np.bool_),
+        ("is_ignored", np.bool_),  # by the search
         ("zero_code", np.int32),  # of a sparse column, and otherwise -1
         ("n_codes", np.int32),
         ("missing_code", np.int32),  # of a real
@@ -42,12 +43,14 @@ _ENTRIES_A_TASK = 2**16
 class Lists(NamedTuple):
     """What the split search reads of the rows. A driver of shards has none, and passes NO_LISTS."""
 
-    entries: np.ndarray  # (listed columns, rows) uint64: a code in the high half, a row in the low
-    bounds: np.ndarray  # (nodes, 2) int32: each node's slice
+    entries: (
+        np.ndarray
+    )  # (presorted columns, rows) uint64: a code in the high half, a row in the low
+    slices: np.ndarray  # (nodes, 2) int32: each node's slice
     y: np.ndarray
     weights: np.ndarray
     sparse: np.ndarray  # entries whose codes are shifted by their column's offset
-    sparse_bounds: np.ndarray  # each node's slice of those; empty if no column is sparse
+    sparse_slices: np.ndarray  # each node's slice of those; empty if no column is sparse
 
 
 NO_LISTS = Lists(
@@ -87,19 +90,19 @@ def first_at_least(entries: np.ndarray, start: int, stop: int, code: int) -> int
 
 class Layout(NamedTuple):
     columns: np.ndarray  # COLUMN
-    offsets: np.ndarray  # uint32 of each counted column, and then the histogram's length
-    most_counted: int  # codes in any counted column
+    offsets: np.ndarray  # uint32 of each histogram column, and then the histogram's length
+    most_counted: int  # codes in any histogram column
     most_tabulated: int  # codes in any column that is searched through a table
     most_stored: int = 0  # entries of any sparse column
 
     @classmethod
     def of(cls, domain: Domain, most_codes: float, sparse: SparseCodes | None = None) -> "Layout":
-        """Columns in `sparse`, and those with more than `most_codes` codes, are listed."""
-        n_codes, n_levels = frozen(domain.n_codes), frozen(domain.bins.counts)
+        """Columns in `sparse`, and those with more than `most_codes` codes, are presorted."""
+        n_codes, n_bins = frozen(domain.n_codes), frozen(domain.bins.counts)
         columns, offsets = np.zeros(len(n_codes), COLUMN), np.zeros(len(n_codes) + 1, np.uint32)
         columns["zero_code"] = sparse.zero_codes if sparse else -1
         n_counted, most_counted, most_tabulated = _place_columns(
-            n_codes, n_levels, float(most_codes), columns, offsets
+            n_codes, n_bins, float(most_codes), columns, offsets
         )
         most_stored = int(np.bincount(sparse.columns).max(initial=0)) if sparse else 0
         return cls(columns, offsets[: n_counted + 1], most_counted, most_tabulated, most_stored)
@@ -108,8 +111,15 @@ class Layout(NamedTuple):
     def n_cells(self) -> int:
         return int(self.offsets[-1])
 
+    def ignoring(self, features: Collection[int]) -> "Layout":
+        if not features:
+            return self
+        columns = self.columns.copy()
+        columns["is_ignored"][list(features)] = True
+        return self._replace(columns=columns)
+
     def empty_matrix(self, n_rows: int) -> np.ndarray:
-        """(rows, counted columns), by row, so that a row's codes share a cache line."""
+        """(rows, histogram columns), by row, so that a row's codes share a cache line."""
         shape = n_rows, len(self.offsets) - 1
         padded = np.empty(
             math.prod(shape) + VECTOR_BYTES, "u2" if self.most_counted > 256 else "u1"
@@ -120,27 +130,27 @@ class Layout(NamedTuple):
 @kernel(allocates=False)
 def _place_columns(
     n_codes: np.ndarray,
-    n_levels: np.ndarray,
+    n_bins: np.ndarray,
     most_codes: float,
     columns: np.ndarray,
     offsets: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Returns the number of counted columns, `most_counted` and `most_tabulated`."""
-    n_counted = n_listed = sparse_offset = 0
+    """Returns the number of histogram columns, `most_counted` and `most_tabulated`."""
+    n_counted = n_presorted = sparse_offset = 0
     most_counted = most_tabulated = 1
     for feature in range(len(columns)):
         column, width = columns[feature], n_codes[feature]
-        column["n_codes"], column["missing_code"] = width, n_levels[feature]
-        column["is_real"], column["is_listed"] = n_levels[feature] >= 0, True
+        column["n_codes"], column["missing_code"] = width, n_bins[feature]
+        column["is_real"], column["is_presorted"] = n_bins[feature] >= 0, True
         if column["zero_code"] >= 0:
             column["offset"] = sparse_offset
             sparse_offset += width
         elif width > most_codes:
-            column["place"] = n_listed
-            n_listed += 1
+            column["place"] = n_presorted
+            n_presorted += 1
             most_tabulated = max(most_tabulated, 1 if column["is_real"] else width)
         else:
-            column["is_listed"] = False
+            column["is_presorted"] = False
             column["place"], column["offset"] = n_counted, offsets[n_counted]
             n_counted += 1
             offsets[n_counted] = column["offset"] + width
@@ -179,30 +189,33 @@ def _transpose(piece: np.ndarray, matrix: np.ndarray) -> None:
                 place += n_columns
 
 
-def sorted_lists(codes: Sequence[np.ndarray], roots: np.ndarray, engine: Engine) -> np.ndarray:
-    """The `entries` of these columns, sorted within the bounds of each root."""
-    entries = np.empty((len(codes), roots[-1, 1]), np.uint64)
-    if codes:
-        span = max(1, _ENTRIES_A_TASK // entries.shape[1])
-        tasks = ((codes[n : n + span], entries[n : n + span]) for n in range(0, len(codes), span))
-        list(engine.map(_fill_lists, tasks, shared=(roots.tolist(),)))
+def sorted_lists(
+    codes: Sequence[np.ndarray], order: np.ndarray, roots: np.ndarray, threads: Engine
+) -> np.ndarray:
+    """The `entries` of the rows in `order`, sorted within the slice of each root."""
+    entries = np.empty((len(codes), len(order)), np.uint64)
+    span, slices = max(1, _ENTRIES_A_TASK // max(len(order), 1)), roots.tolist()
+
+    def fill(first: int) -> None:
+        part, is_whole = entries[first : first + span], len(order) == len(codes[first])
+        part[:] = [it if is_whole else it.take(order) for it in codes[first : first + span]]
+        part <<= _ROW_BITS
+        part |= order
+        for start, stop in slices:
+            part[:, start:stop].sort()
+
+    list(threads.map(fill, range(0, len(codes), span)))
     return entries
 
 
 def sparse_list(
-    sparse: SparseCodes, layout: Layout, roots: np.ndarray
+    sparse: SparseCodes, layout: Layout, root_of_row: np.ndarray, n_roots: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The list of all sparse columns, sorted within each root; and its length for each root."""
+    """The list of all sparse columns, sorted within each root; and its length for each root.
+
+    A row whose root is `n_roots` comes after all.
+    """
     cells = layout.columns["offset"][sparse.columns] + sparse.codes
     entries = np.sort(cells.astype(np.uint64) << _ROW_BITS | sparse.rows.astype(np.uint64))
-    owners = np.searchsorted(roots[:, 1], (entries & _ROW_MASK).astype(np.int32), "right")
-    return entries[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=len(roots))
-
-
-def _fill_lists(roots: list[list[int]], task: tuple[Sequence[np.ndarray], np.ndarray]) -> None:
-    codes, entries = task
-    entries[:] = codes
-    entries <<= _ROW_BITS
-    entries |= np.arange(entries.shape[1], dtype=np.uint64)
-    for start, stop in roots:
-        entries[:, start:stop].sort()
+    owners = root_of_row[(entries & _ROW_MASK).astype(np.int32)]
+    return entries[np.argsort(owners, kind="stable")], np.bincount(owners, None, n_roots)[:n_roots]

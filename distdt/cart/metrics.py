@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from distdt.cart.predict import class_counts
+from distdt.tree import Tree
+
 # Rows for each pair of true and predicted label. Parts of a data set add up.
 Confusion = Counter[tuple[str, str]]
 
@@ -19,11 +22,27 @@ class ClassFigures(NamedTuple):
     f1: float | None
 
 
+def rightly_labelled(tree: Tree) -> np.ndarray:
+    """The weight of each node's own class."""
+    counts = class_counts(tree)
+    return counts.pick(counts.counts, tree.label)
+
+
+def accuracy(tree: Tree) -> float:
+    """On the training rows, by their weight."""
+    return float(rightly_labelled(tree)[tree.is_leaf].sum() / tree.weight[0])
+
+
 def confusion_of(
-    true_labels: list[str], truth: np.ndarray, labels: list[str], predicted: np.ndarray
+    true_labels: list[str],
+    truth: np.ndarray,
+    labels: list[str],
+    predicted: np.ndarray,
+    n_rows: np.ndarray | None = None,
 ) -> Confusion:
-    """`truth` and `predicted` index their lists of labels."""
-    pairs, counts = np.unique(truth.astype(np.int64) * len(labels) + predicted, return_counts=True)
+    """`truth` and `predicted` index their lists of labels. Each pair stands for so many rows."""
+    pairs, places = np.unique(truth.astype(np.int64) * len(labels) + predicted, return_inverse=True)
+    counts = np.bincount(places, n_rows).astype(np.int64)
     return Counter(
         {
             (true_labels[pair // len(labels)], labels[pair % len(labels)]): count
@@ -44,6 +63,11 @@ class Evaluation:
         places = {label: place for place, label in enumerate(labels)}
         pairs = ((places[true], places[given], rows) for (true, given), rows in confusion.items())
         return cls(labels, np.array(sorted(pairs), np.int64))
+
+    @classmethod
+    def from_table(cls, table: pa.Table, known: list[str]) -> "Evaluation":
+        rows = table.to_pylist()
+        return cls.of(Counter({(it["true"], it["predicted"]): it["rows"] for it in rows}), known)
 
     @property
     def n_rows(self) -> int:

@@ -6,18 +6,19 @@ Cross-validation therefore also *screens* the columns of many values, and may le
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from distdt.cart.grow.fitting import grow
+from distdt.cart.grow.callbacks import Monitor, Progress
+from distdt.cart.grow.grower import grow
 from distdt.cart.options import Options
-from distdt.cart.pruning import PruningPath, cross_validate, prune
-from distdt.cart.rows.sample import folds_of
-from distdt.data.encoder import Dataset
-from distdt.engine import SERIAL, Engine
+from distdt.cart.pruning import PruningPath, alphas_between, collapse_prices, prune, sum_over_leaves
+from distdt.cart.rows.base import Rows
+from distdt.cart.rows.sample import Sample
+from distdt.data.dataset import Domain
+from distdt.errors import InputError
 from distdt.tree import Tree
 
 if TYPE_CHECKING:
@@ -29,14 +30,10 @@ _BANDS = 6  # columns are tried in at most this many groups, each at the cost of
 
 class Selection(NamedTuple):
     tree: Tree
-    alpha: float
-    n_grown_leaves: int
+    ccp_alpha: float
+    grown_leaves: int
     path: PruningPath | None = None
     screened_out: tuple[str, ...] = ()
-
-    @classmethod
-    def at_price(cls, grown: Tree, alpha: float) -> "Selection":
-        return cls(prune(grown, alpha), float(alpha), grown.n_leaves)
 
 
 class _Trial(NamedTuple):
@@ -46,22 +43,21 @@ class _Trial(NamedTuple):
 
 
 def select_tree(
-    dataset: Dataset,
-    settings: Options,
-    ccp_alpha: float | Literal["cv"],
-    n_folds: int,
-    engine: Engine = SERIAL,
-    *,
-    progress: Callable[[float], None] | None = None,
+    rows: Rows,
+    options: Options,
+    sample: Sample,
+    progress: Progress | None = None,
     checkpoint: "Checkpoint | None" = None,
 ) -> Selection:
     """The checkpoint keeps the tree of all rows and columns; the folds' trees are grown anew."""
-    if ccp_alpha != "cv":
-        grown = grow(dataset, settings, engine, progress=progress, checkpoint=checkpoint)
-        return Selection.at_price(grown, ccp_alpha)
+    if options.ccp_alpha != "cv":
+        monitor = Monitor(progress, checkpoint) if progress or checkpoint else None
+        grown, alpha = grow(rows, options, sample, (), monitor), float(options.ccp_alpha)
+        # α = 0 keeps every split, even one that only sharpens the class probabilities.
+        tree = prune(grown, rows.target.losses(grown), alpha) if alpha else grown
+        return Selection(tree, alpha, grown.n_leaves)
 
-    # One set of folds for every trial, so that trials differ in their columns alone.
-    folds, bands = folds_of(dataset, n_folds, settings.seed), _bands(dataset)
+    bands = _bands(rows.domain)
     finished, most_trials = count(), len(bands) + 2 if bands else 1
 
     def attempt(without: frozenset[int]) -> _Trial:
@@ -71,15 +67,45 @@ def select_tree(
             if progress:
                 progress((done + share) / most_trials)
 
-        data = _silenced(dataset, without)
-        grown = grow(data, settings, engine, checkpoint=None if without else checkpoint)
-        return _Trial(without, grown, cross_validate(grown, data, settings, folds, engine, report))
+        grown = grow(rows, options, sample, without, None if without else Monitor(None, checkpoint))
+        return _Trial(without, grown, cross_validate(grown, rows, options, sample, without, report))
 
     without, grown, path = _screen(attempt, bands)
-    names = tuple(map(dataset.schema.name, sorted(without)))
-    return Selection.at_price(grown, path.alphas[path.chosen])._replace(
-        path=path, screened_out=names
-    )
+    alpha = float(path.alphas[path.chosen])
+    names = tuple(map(rows.domain.schema.name, sorted(without)))
+    tree = prune(grown, rows.target.losses(grown), alpha)
+    return Selection(tree, alpha, grown.n_leaves, path, names)
+
+
+def cross_validate(
+    tree: Tree,
+    rows: Rows,
+    options: Options,
+    sample: Sample,
+    without: frozenset[int],
+    progress: Progress,
+) -> PruningPath:
+    """`tree` is the unpruned tree of the sample. Every trial gets the same folds."""
+    n_rows = int(tree.n_rows[0])
+    if n_rows < 2:
+        raise InputError("Cross-validation needs more than 1 sample.")
+    prices = collapse_prices(tree, rows.target.losses(tree))
+    alphas, folds = alphas_between(prices), sample.folds(min(options.folds, n_rows))
+    losses = np.zeros(len(alphas), np.int64)
+    for done, part in enumerate(rows.map_samples(_fold_losses, folds, options, without, alphas), 1):
+        losses += part
+        progress(done / len(folds))
+    errors = losses / tree.weight[0]
+    n_leaves = sum_over_leaves(tree, prices, np.ones(len(tree), np.int64), alphas)
+    return PruningPath(alphas, n_leaves, errors, np.sqrt(errors * (1 - errors) / n_rows))
+
+
+def _fold_losses(
+    rows: Rows, options: Options, without: frozenset[int], alphas: np.ndarray, sample: Sample
+) -> np.ndarray:
+    tree = grow(rows, options, sample, without)
+    losses = rows.target.held_out_losses(tree, rows.leaf_stats(tree, sample.held_out()))
+    return sum_over_leaves(tree, collapse_prices(tree, rows.target.losses(tree)), losses, alphas)
 
 
 def _screen(attempt: Callable[[frozenset[int]], _Trial], bands: list[frozenset[int]]) -> _Trial:
@@ -98,15 +124,8 @@ def _screen(attempt: Callable[[frozenset[int]], _Trial], bands: list[frozenset[i
     return best if best.path.tolerated_error < whole.path.errors.min() else whole
 
 
-def _bands(dataset: Dataset) -> list[frozenset[int]]:
+def _bands(domain: Domain) -> list[frozenset[int]]:
     """The categorical columns of many values in groups, those of fewest values first."""
-    domain = dataset.domain
     wide = [c for c in domain.schema.categorical_columns if domain.n_codes[c] > _FEW_VALUES]
     columns = sorted(wide, key=domain.n_codes.__getitem__)
     return [frozenset(band.tolist()) for band in np.array_split(columns, _BANDS) if len(band)]
-
-
-def _silenced(dataset: Dataset, columns: frozenset[int]) -> Dataset:
-    """With these columns made constant, so that they offer no split and the schema stays."""
-    codes = [np.zeros_like(one) if c in columns else one for c, one in enumerate(dataset.codes)]
-    return replace(dataset, codes=codes)

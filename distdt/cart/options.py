@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal
 
 from distdt.cart.criteria import CRITERIA
-from distdt.cart.split.best import MOST_ENUMERATED, Rules
+from distdt.cart.rules import MOST_ENUMERATED, Rules
 from distdt.checks import one_of, whole_number
+from distdt.data.binning import MAX_BINS
 from distdt.errors import InputError
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import SampledSolver
 
 _UNLIMITED = 2**31 - 1
+_MAX_FOLDS = 10_000
 _WORK_A_SUBSET = 8  # so each step up in `exact_limit` doubles the work that a search may take
 
 
@@ -29,6 +31,11 @@ class Options:
     exact_limit: int = 20  # most values, or classes, whose subsets are enumerated
     seed: int = 0
     min_weight_fraction_leaf: float = 0.0
+    max_bins: int | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    ccp_alpha: float | Literal["cv"] = 0.0
+    folds: int = 10
+    test_size: float | None = None
 
     def __post_init__(self) -> None:
         one_of("criterion", self.criterion, tuple(CRITERIA))
@@ -42,6 +49,14 @@ class Options:
         share = self.min_weight_fraction_leaf
         if not (isinstance(share, float | Real) and 0 <= share <= 0.5):
             raise InputError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {share!r}.")
+        if self.max_bins is not None:
+            whole_number("max_bins", self.max_bins, 2, MAX_BINS)
+        if not (self.class_weight is None or isinstance(self.class_weight, Mapping)):
+            one_of("class_weight, if not a dict,", self.class_weight, ("balanced",))
+        if (alpha := self.ccp_alpha) == "cv":
+            whole_number("The number of folds", self.folds, 2, _MAX_FOLDS)
+        elif not (isinstance(alpha, float | Real) and alpha >= 0):
+            raise InputError(f"ccp_alpha must be 'cv' or a number from 0, not {alpha!r}.")
         if self.solver != "exact":
             from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
 
@@ -53,6 +68,10 @@ class Options:
     def sampler(self) -> "SampledSolver | None":
         """None for the exact solver."""
         return None if isinstance(self.solver, str) else self.solver
+
+    @property
+    def solver_name(self) -> str:
+        return self.sampler.name if self.sampler else "exact"
 
     def rules(self, total_weight: int, *, weighted: bool = False) -> Rules:
         return Rules(
@@ -69,15 +88,14 @@ class Options:
         )
 
     def describe(self) -> dict[str, Any]:
-        """The settings as JSON, for a run."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        described = {key: int(v) if isinstance(v, Integral) else v for key, v in values.items()}
-        return described | {"solver": self.sampler.describe() if self.sampler else "exact"}
+        """As a run stores them."""
+        return vars(self) | {"solver": self.sampler.describe() if self.sampler else "exact"}
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "Options":
-        values = {field.name: description[field.name] for field in fields(cls)}
-        if values["solver"] != "exact":
+        """Fields that are left out take their defaults."""
+        values = {it.name: description[it.name] for it in fields(cls) if it.name in description}
+        if values.get("solver", "exact") != "exact":
             from distdt.cart.split.sampled import solver_from
 
             values["solver"] = solver_from(values["solver"])

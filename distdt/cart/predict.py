@@ -6,13 +6,15 @@ import numpy as np
 
 from distdt.data.categories import UNSEEN
 from distdt.data.columns import Columns
-from distdt.data.encoder import Dataset
+from distdt.data.dataset import Dataset
 from distdt.data.matching import matched
 from distdt.data.schema import Kind
 from distdt.errors import InputError
 from distdt.text import listed
 from distdt.tree import ClassCounts, Tree, route
 from distdt.tree.routing import route_matrix, route_sparse, tests_only_numbers, used_features
+
+_ROUTED_CELLS = 2**24  # at a time
 
 
 class Routed(NamedTuple):
@@ -40,23 +42,13 @@ def apply(tree: Tree, columns: Columns) -> Routed:
     return Routed(route(tree, values, columns.n_rows), n_unseen)
 
 
-def leaves_of(tree: Tree, dataset: Dataset) -> np.ndarray:
+def leaves_of(tree: Tree, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """For rows that were encoded together with those that the tree was grown on."""
-    values = {feature: dataset.routable(feature) for feature in used_features(tree)}
-    return route(tree, values, len(dataset))
-
-
-def accuracy(tree: Tree, dataset: Dataset | None = None) -> float:
-    """On the training rows, by their weight; or on rows as for `leaves_of`."""
-    if dataset is not None:
-        return float(np.mean(tree.label[leaves_of(tree, dataset)] == dataset.y))
-    return float(rightly_labelled(tree)[tree.is_leaf].sum() / tree.weight[0])
-
-
-def rightly_labelled(tree: Tree) -> np.ndarray:
-    """The weight of each node's own class."""
-    counts = class_counts(tree)
-    return counts.pick(counts.counts, tree.label)
+    features = used_features(tree)
+    parts = np.array_split(rows, 1 + len(rows) * len(features) // _ROUTED_CELLS)
+    return np.concatenate(
+        [route(tree, {f: dataset.routable(f, part) for f in features}, len(part)) for part in parts]
+    )
 
 
 def class_counts(tree: Tree) -> ClassCounts:

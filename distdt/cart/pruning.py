@@ -1,20 +1,14 @@
 """Cost-complexity pruning (Breiman et al., 1984).
 
 For a price α per leaf, the pruned tree is the smallest one that minimises
-(share of training rows misclassified) + α × leaves.
+(loss on the training rows, as a share of their weight) + α × leaves.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from distdt.cart.grow.fitting import grow
-from distdt.cart.options import Options
-from distdt.cart.predict import leaves_of, rightly_labelled
 from distdt.compiled import kernel, subroutine
-from distdt.data.encoder import Dataset
-from distdt.engine import SERIAL, Engine
 from distdt.tree import Tree
 
 
@@ -38,56 +32,25 @@ class PruningPath(NamedTuple):
         return int(np.flatnonzero(self.errors <= self.tolerated_error)[-1])
 
 
-def prune(tree: Tree, alpha: float) -> Tree:
-    """α = 0 keeps every split, even one that only sharpens the class probabilities."""
-    return tree.cut(collapse_prices(tree) <= alpha) if alpha > 0 else tree
+def prune(tree: Tree, losses: np.ndarray, alpha: float) -> Tree:
+    return tree.cut(collapse_prices(tree, losses) <= alpha)
 
 
-def collapse_prices(tree: Tree) -> np.ndarray:
-    """For each node, the least α at which it has no children."""
-    errors = tree.weight - rightly_labelled(tree)
-    return (
-        _collapse_prices(tree.first_child.copy(), tree.n_children.copy(), errors) / tree.weight[0]
-    )
+def collapse_prices(tree: Tree, losses: np.ndarray) -> np.ndarray:
+    """For each node, the least α at which it has no children. `losses` are the nodes' as leaves."""
+    prices = _collapse_prices(tree.first_child.copy(), tree.n_children.copy(), losses)
+    return prices / tree.weight[0]
 
 
-def cross_validate(
-    tree: Tree,
-    dataset: Dataset,
-    settings: Options,
-    folds: np.ndarray,
-    engine: Engine = SERIAL,
-    progress: Callable[[float], None] | None = None,
-) -> PruningPath:
-    """`tree` is the unpruned tree of `dataset`, and `folds` each row's fold. A fold is one task."""
-    prices = collapse_prices(tree)
+def alphas_between(prices: np.ndarray) -> np.ndarray:
+    """An α for each pruned tree. The geometric mean of two steps stands for the range between."""
     steps = np.unique(prices)
-    # Between two steps the tree does not change; their geometric mean stands for the range.
     alphas = np.append(np.sqrt(steps[:-1] * steps[1:]), 1.0)
-    alphas[0] = max(alphas[0], np.finfo(float).tiny)
-    shared = dataset, settings, folds, alphas
-    wrong, n_folds = np.zeros(len(alphas), np.int64), int(folds.max()) + 1
-    for fold, in_fold in enumerate(engine.map(_fold_errors, range(n_folds), shared=shared)):
-        wrong += in_fold
-        if progress:
-            progress((fold + 1) / n_folds)
-    errors = wrong / tree.weight[0]
-    n_leaves = _sum_over_leaves(tree, prices, np.ones(len(tree), np.int64), alphas)
-    return PruningPath(alphas, n_leaves, errors, np.sqrt(errors * (1 - errors) / len(dataset)))
+    alphas[0] = np.append(steps, 1.0)[1] / 2  # the first step is 0, which would not prune
+    return alphas
 
 
-def _fold_errors(
-    dataset: Dataset, settings: Options, folds: np.ndarray, alphas: np.ndarray, fold: int
-) -> np.ndarray:
-    tree = grow(dataset.take(np.flatnonzero(folds != fold)), settings)
-    held_out = dataset.take(np.flatnonzero(folds == fold))
-    weights = held_out.weights if len(held_out.weights) else np.ones(len(held_out), np.int32)
-    wrong = np.zeros(len(tree), np.int64)
-    _count_errors(tree.parent, tree.label, leaves_of(tree, held_out), held_out.y, weights, wrong)
-    return _sum_over_leaves(tree, collapse_prices(tree), wrong, alphas)
-
-
-def _sum_over_leaves(
+def sum_over_leaves(
     tree: Tree, prices: np.ndarray, values: np.ndarray, alphas: np.ndarray
 ) -> np.ndarray:
     """For each α, the sum of `values` over the leaves of the pruned tree."""
@@ -97,23 +60,6 @@ def _sum_over_leaves(
     np.add.at(changes, first, values)
     np.subtract.at(changes, first[tree.parent[1:]], values[1:])
     return np.cumsum(changes[:-1])
-
-
-@kernel(allocates=False)
-def _count_errors(
-    parent: np.ndarray,
-    label: np.ndarray,
-    leaves: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    wrong: np.ndarray,
-) -> None:
-    """Adds to `wrong` the weight of the rows that each node would mislabel as a leaf."""
-    for row in range(len(leaves)):
-        node = leaves[row]
-        while node >= 0:
-            wrong[node] += weights[row] * (label[node] != y[row])
-            node = parent[node]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A tree in the making: its roots, and a log of the decisions made so far.
+"""A tree in the making: its roots, and the decisions made so far.
 
 Nodes are numbered as they are logged, which depends on threads and workers.
 """
@@ -7,67 +7,43 @@ from threading import Lock
 
 import numpy as np
 
-from distdt.cart.grow.builder import assemble
-from distdt.cart.nodes import Nodes, is_open
-from distdt.cart.split.best import Rules
-from distdt.cart.splits import Splits, joined
-from distdt.data.encoder import Domain
-from distdt.tree import Tree
-
-_DENSE_CELLS = 2**22
+from distdt.cart.nodes import Nodes
+from distdt.cart.splits import Splits, open_children
 
 
-class Growth:
-    def __init__(self, rules: Rules, depths: np.ndarray, counts: np.ndarray) -> None:
-        """Start from roots with these depths and class counts, numbered from 0."""
-        self.rules = rules
-        self.roots = Nodes(np.arange(len(depths)), depths, counts)
-        self.n_nodes = len(depths)
-        self._log: list[Splits] = []
+class SplitLog:
+    def __init__(self, roots: Nodes) -> None:
+        """The roots are numbered from 0."""
+        self.roots, self.n_nodes = roots, len(roots.ids)
+        self._parts: list[Splits] = []
         self._lock = Lock()
 
-    def record(self, splits: Splits) -> None:
-        """Log splits whose children are numbered from 0, and give those children their numbers."""
+    def renumber_and_add(self, splits: Splits) -> None:
+        """Their children get the next free numbers."""
         with self._lock:
-            splits.records["first_child"] += self.n_nodes
-            self.n_nodes += splits.n_children
-            self._log.append(splits)
+            firsts = splits.records["first_child"]
+            firsts += self.n_nodes - firsts[0]
+            self.n_nodes += len(splits.children)
+            self._parts.append(splits)
 
-    def graft(self, roots: np.ndarray, splits: Splits) -> None:
-        """Log all the splits of another Growth, whose roots are these nodes of ours."""
-        numbers = np.append(roots, self.n_nodes + np.arange(splits.n_children))
+    def renumber_and_graft(self, roots: np.ndarray, splits: Splits) -> None:
+        """Add all of another log, whose roots are these nodes of ours."""
+        numbers = np.append(roots, self.n_nodes + np.arange(len(splits.children)))
         splits.records["node"] = numbers[splits.records["node"]]
-        splits.records["first_child"] -= len(roots)
-        self.record(splits)
+        self.renumber_and_add(splits)
 
     def splits(self) -> Splits:
         """Everything logged. Parents come before their children."""
         with self._lock:
-            return joined(self._log)
+            return Splits.joined(self._parts)
 
     def open_nodes(self) -> Nodes:
-        """Those that need a search and have had none."""
-        if not self._log:
-            return self._open_among(self.roots)
+        """Those that have had no search yet."""
+        if not self._parts:
+            return self.roots
         splits, n_roots = self.splits(), len(self.roots.ids)
-        counts = splits.child_counts(self.roots.counts.shape[1])
-        parents = np.repeat(splits.records, splits.records["n_children"])
-        is_searched = np.zeros(self.n_nodes, bool)
-        is_searched[splits.records["node"]] = True
-        children = np.flatnonzero(parents["has_open_child"] & ~is_searched[n_roots:])
-        found = [self._open_among(self.roots.take(~is_searched[:n_roots]))]
-        for part in np.array_split(children, 1 + len(children) * counts.n_classes // _DENSE_CELLS):
-            depths = parents["depth"][part].astype(np.int64) + 1
-            found.append(
-                self._open_among(Nodes(n_roots + part, depths, counts.take(part).to_dense()))
-            )
-        return Nodes.joined(found)
-
-    def _open_among(self, nodes: Nodes) -> Nodes:
-        are_open = [
-            is_open(self.rules, *node) for node in zip(nodes.depths, nodes.counts, strict=True)
-        ]
-        return nodes if all(are_open) else nodes.take(np.array(are_open))
-
-    def to_tree(self, domain: Domain) -> Tree:
-        return assemble(domain, self.roots.counts, self.splits())
+        is_left, children = np.ones(self.n_nodes, bool), splits.children.copy()
+        is_left[splits.records["node"]] = False
+        children["is_open"] &= is_left[n_roots:]
+        below = open_children(splits._replace(children=children), self.roots.stats.shape[1])
+        return Nodes.joined([self.roots.take(is_left[:n_roots]), Nodes(*below)])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.tree import ClassCounts, Ragged
+from distdt.cart.nodes import Nodes
+from distdt.compiled import kernel
 
 SPLIT = np.dtype(
     [
@@ -17,9 +18,19 @@ SPLIT = np.dtype(
         ("feature", np.int32),
         ("low", np.int32),  # a real's codes on either side of the threshold
         ("high", np.int32),
-        ("missing_child", np.int16),  # -1 if the node has no missing value there
+        ("missing_child", np.int8),  # -1 if the node has no missing value there
         ("proven", np.bool_),
+        ("is_sampled", np.bool_),
         ("has_open_child", np.bool_),
+    ],
+    align=True,
+)
+CHILD = np.dtype(
+    [
+        ("n_rows", np.int32),
+        ("n_codes", np.int32),  # the categories that lead to it
+        ("n_stats", np.int32),  # those that are not 0
+        ("is_open", np.bool_),
     ],
     align=True,
 )
@@ -29,59 +40,54 @@ class Splits(NamedTuple):
     """One record for each node searched; then their children, in the same order."""
 
     records: np.ndarray  # SPLIT
-    n_present: np.ndarray  # int64 for each child: how many of its counts are not 0
-    classes: np.ndarray  # int32 class of each such count. With weights the last class counts rows
-    counts: np.ndarray  # int32
-    n_codes: np.ndarray  # int32 for each child: how many categories lead to it
-    codes: np.ndarray  # int32 codes of those categories
-
-    @property
-    def n_children(self) -> int:
-        return len(self.n_codes)
-
-    def child_counts(self, n_classes: int) -> ClassCounts:
-        return ClassCounts(
-            n_classes, Ragged.from_lengths(self.n_present, self.classes), self.counts
-        )
-
-
-class SplitBuffer(NamedTuple):
-    """Where a kernel writes `Splits`, with room for every class of each child."""
-
-    records: np.ndarray
-    counts: np.ndarray  # (children, classes) int32
-    n_codes: np.ndarray
-    codes: np.ndarray
+    children: np.ndarray  # CHILD
+    codes: np.ndarray  # int32, of one child after another
+    places: np.ndarray  # int32: which of its child's stats each of the next is
+    stats: np.ndarray  # int32
 
     @classmethod
-    def sized(cls, n_records: int, n_children: int, n_classes: int, n_codes: int) -> "SplitBuffer":
-        return cls(
-            np.zeros(n_records, SPLIT),
-            np.zeros((n_children, n_classes), np.int32),
-            np.zeros(n_children, np.int32),
-            np.empty(n_codes, np.int32),
-        )
+    def with_room(cls, n_records: int, n_children: int, n_codes: int, n_stats: int) -> "Splits":
+        """For a kernel to write."""
+        records, children = np.zeros(n_records, SPLIT), np.empty(n_children, CHILD)
+        codes, places, stats = (np.empty(size, np.int32) for size in (n_codes, n_stats, n_stats))
+        return cls(records, children, codes, places, stats)
 
-    def written(self, n_records: int, n_children: int, n_codes: int) -> Splits:
-        """The counts and codes are copied, so that their room is freed."""
-        present = ClassCounts.from_dense(self.counts[:n_children])
-        return Splits(
-            self.records[:n_records],
-            present.classes.lengths,
-            present.classes.values,
-            present.counts,
-            self.n_codes[:n_children],
-            self.codes[:n_codes].copy(),
-        )
+    def written(self, n_records: int, n_children: int, n_codes: int, n_stats: int) -> "Splits":
+        """The codes and stats are copied, so that their room is freed."""
+        rest = self.codes[:n_codes], self.places[:n_stats], self.stats[:n_stats]
+        return Splits(self.records[:n_records], self.children[:n_children], *map(np.array, rest))
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Splits]") -> "Splits":
+        if len(parts) < 2:
+            return parts[0] if parts else cls.with_room(0, 0, 0, 0)
+        records, children, *others = zip(*parts, strict=True)
+        return cls(_joined(records), _joined(children), *map(np.concatenate, others))
 
 
-NO_SPLITS = Splits(np.zeros(0, SPLIT), np.zeros(0, np.int64), *np.zeros((4, 0), np.int32))
+def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Joining the bytes skips NumPy's slow check that record types agree."""
+    return np.frombuffer(bytearray().join([part.tobytes() for part in parts]), parts[0].dtype)
 
 
-def joined(parts: Sequence[Splits]) -> Splits:
-    if len(parts) < 2:
-        return parts[0] if parts else NO_SPLITS
-    records, *others = zip(*parts, strict=True)
-    # Joining the bytes skips NumPy's slow check that record types agree.
-    as_bytes = bytearray().join([part.tobytes() for part in records])
-    return Splits(np.frombuffer(as_bytes, SPLIT), *map(np.concatenate, others))
+@kernel
+def open_children(splits: Splits, n_stats: int) -> tuple[np.ndarray, ...]:
+    """The fields of their `Nodes`."""
+    n_open = 0
+    for child in splits.children:
+        n_open += child["is_open"]
+    table, stats = np.empty((3, n_open), np.int64), np.zeros((n_open, n_stats), np.int32)
+    nodes = Nodes(table[0], table[1], table[2], stats)
+    n_open = n_children_read = n_stats_read = 0
+    for split in splits.records:
+        for number in range(split["n_children"]):
+            child = splits.children[n_children_read + number]
+            if child["is_open"]:
+                nodes.ids[n_open] = split["first_child"] + number
+                nodes.depths[n_open], nodes.n_rows[n_open] = split["depth"] + 1, child["n_rows"]
+                for entry in range(n_stats_read, n_stats_read + child["n_stats"]):
+                    stats[n_open, splits.places[entry]] = splits.stats[entry]
+                n_open += 1
+            n_stats_read += child["n_stats"]
+        n_children_read += split["n_children"]
+    return nodes.ids, nodes.depths, nodes.n_rows, stats

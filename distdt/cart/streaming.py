@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,8 +11,9 @@ from distdt.cart.predict import Routed, apply
 from distdt.data.categories import text_of
 from distdt.data.columns import columns_of
 from distdt.data.encoder import target_factor
-from distdt.data.fragments import Fragment
 from distdt.data.reading import Reading, ReadOptions, log_notes
+from distdt.data.reading.fragments import Fragment
+from distdt.data.reading.table import typed, wanted_names
 from distdt.engine import Engine
 from distdt.errors import InputError
 from distdt.locations import named_in_errors
@@ -53,15 +55,14 @@ def evaluate_fragments(
 def _route_fragment(
     tree: Tree, keep: Sequence[str], options: ReadOptions, fragment: Fragment
 ) -> tuple[Routed, Kept, list[str]]:
-    reading, _ = fragment.read(options, like=tree.schema.take(used_features(tree)), keep=keep)
+    reading = _read(tree, fragment, options, keep=keep)
     return _route(tree, fragment, reading), reading.kept, reading.notes
 
 
 def _evaluate_fragment(
     tree: Tree, target: str, options: ReadOptions, fragment: Fragment
 ) -> tuple[Confusion, int, int, list[str]]:
-    like = tree.schema.take(used_features(tree))
-    reading, _ = fragment.read(options, like=like, target=target, labels=tree.labels)
+    reading = _read(tree, fragment, options, target=target, labels=tree.labels)
     leaves, n_unseen = _route(tree, fragment, reading)
     confusion: Confusion = Counter()
     if len(leaves):
@@ -69,6 +70,13 @@ def _evaluate_fragment(
         texts = [str(text_of(label)) for label in truth.values]
         confusion = confusion_of(texts, truth.indices, tree.labels.to_pylist(), tree.label[leaves])
     return confusion, n_unseen, reading.n_without_target, reading.notes
+
+
+def _read(tree: Tree, fragment: Fragment, options: ReadOptions, **wanted: Any) -> Reading:
+    like = tree.schema.take(used_features(tree))
+    with named_in_errors(fragment.location):
+        cells, _ = fragment.cells(options, wanted_names(wanted.get("target"), like))
+        return typed(cells, options, like=like, is_fragment=True, **wanted)
 
 
 def _route(tree: Tree, fragment: Fragment, reading: Reading) -> Routed:

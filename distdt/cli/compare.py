@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from distdt.cli import options
-from distdt.cli.output import note, print_table, progress
+from distdt.cli.output import note, print_table
 from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver, whole_numbers
+from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import QAOA
@@ -41,30 +42,28 @@ def compare(
     read_options: "ReadOptions",
 ) -> None:
     """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
-    from distdt.cart import Options
-    from distdt.cart.grow.fitting import wide_columns
+    from distdt.cart.options import Options
     from distdt.data.reading import read_table
-    from distdt.data.weights import encode_reading
-    from distdt.engine import open_engine
     from distdt.experiments.compare import compare_solvers
+    from distdt.fit import rows_of_reading
     from distdt.locations import shown, stem
     from distdt.runs import optional_writer
 
     depths, all_seeds = whole_numbers("--heights", heights), range(seed, seed + seeds)
-    settings = Options(max(depths), criterion, branching, solver, seed=seed)
-    described = settings.describe() | {"heights": depths, "seeds": seeds, "data": shown(data)}
+    wanted = Options(max(depths), criterion, branching, solver, seed=seed)
+    described = wanted.describe() | {"heights": depths, "seeds": seeds, "data": shown(data)}
     described["reading"] = vars(read_options)
     with optional_writer(out, kind="compare", options=described, overwrite=overwrite) as run:
         reading = read_table(data, read_options, target=target)
         print_reading(reading)
-        dataset = encode_reading(reading)
-        name, wide = stem(data), wide_columns(dataset.domain, settings)
-        with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
+        with working("Growing trees", engine, workers, address, run) as (pool, report):
+            rows = rows_of_reading(reading, wanted, pool)
             result = compare_solvers(
-                name, dataset, settings, depths, all_seeds, pool, evidence=evidence, progress=report
+                stem(data), rows, wanted, depths, all_seeds, evidence=evidence, progress=report
             )
+        wide = result.models[f"h{depths[0]}-qaoa"].solved_exactly
         if run:
-            run.fingerprint = dataset.fingerprint()
+            run.fingerprint = rows.fingerprint()
             run.details |= {"target": reading.target, "wide_columns": wide}
             result.store(run)
 
@@ -73,7 +72,7 @@ def compare(
     if evidence:
         _print_evidence(result)
         _print_work(result)
-    if not dataset.schema.categorical_columns:
+    if not rows.domain.schema.categorical_columns:
         note("No column is categorical, so no circuit ran and the trees could not differ.")
     if wide:
         note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")
@@ -97,7 +96,7 @@ def _print_summary(result: "Comparison", solver: "QAOA") -> None:
 
 
 def _print_first_difference(result: "Comparison", height: int) -> None:
-    exact = result.trees[result.rows("exact", height)[0]["tree"]]
+    exact = result.models[result.rows("exact", height)[0]["tree"]].tree
     for solver in "qaoa", "uniform":
         if parted := [row for row in result.rows(solver, height) if row["q_tree"] < 1]:
             row = min(parted, key=lambda row: row["parts_at_node"])
@@ -105,7 +104,7 @@ def _print_first_difference(result: "Comparison", height: int) -> None:
             print(
                 f"\nThe {solver} tree of seed {row['seed']} first parts from the exact one at node "
                 f"{node}, depth {row['parts_at_depth']}:\n  {'exact':<8} {_test_at(exact, node)}\n"
-                f"  {solver:<8} {_test_at(result.trees[row['tree']], node)}"
+                f"  {solver:<8} {_test_at(result.models[row['tree']].tree, node)}"
             )
 
 

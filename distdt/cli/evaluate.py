@@ -34,7 +34,7 @@ def evaluate(
     """Print accuracy, figures for each class and the confusion matrix."""
     from distdt.cart.predict import class_counts, unseen_message
     from distdt.cart.streaming import evaluate_fragments
-    from distdt.data.fragments import fragments_of
+    from distdt.data.reading.fragments import fragments_of
     from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.runs import open_run

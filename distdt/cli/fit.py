@@ -1,24 +1,25 @@
 """`distdt fit`"""
 
 import math
-import sys
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from distdt.cli import options
 from distdt.cli.evaluate import print_evaluation
-from distdt.cli.output import note, progress
+from distdt.cli.output import note
 from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver
+from distdt.cli.working import working
 from distdt.errors import InputError
 from distdt.text import fraction, listed
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import SampledSolver
     from distdt.data.reading import ReadOptions
-    from distdt.data.summary import Survey
-    from distdt.experiments.training import Training
+    from distdt.data.summary import Summary
+    from distdt.model import Model
 
 _CHECKING = "Pruning and checking"
 _NODES_SHOWN = 31
@@ -82,56 +83,42 @@ def fit(
     read_options: "ReadOptions",
 ) -> None:
     """Grow a classification tree."""
-    from distdt.cart import Options
-    from distdt.cart.grow.fitting import wide_columns
-    from distdt.data.fragments import fragments_of, is_data_set
+    from distdt.cart.options import Options
+    from distdt.cart.rows.base import Rows
     from distdt.data.reading import read_table
-    from distdt.data.summary import survey_fragments
-    from distdt.engine import open_engine
-    from distdt.experiments.training import Plan, train, train_on_shards
+    from distdt.data.reading.fragments import is_data_set
+    from distdt.fit import fit, rows_of_files, rows_of_reading
     from distdt.locations import shown, stem
     from distdt.runs import optional_writer
 
-    settings = Options(
-        max_depth,
-        criterion,
-        branching,
-        solver,
-        min_samples_split,
-        min_samples_leaf,
-        exact_limit,
-        seed,
+    wanted = Options(
+        *(max_depth, criterion, branching, solver, min_samples_split, min_samples_leaf),
+        exact_limit=exact_limit,
+        seed=seed,
+        max_bins=max_bins,
+        ccp_alpha=_alpha(prune),
+        folds=folds,
+        test_size=test_size,
     )
-    plan = Plan(settings, max_bins, _alpha(prune), folds, test_size)
-    if shard is None:
-        shard = is_data_set(data)
-    if shard and (plan.ccp_alpha == "cv" or test_size is not None):
-        raise InputError(
-            "--prune cv and --test-size need the rows in one process. Pass --no-shard for a folder "
-            "of Parquet files that fits in memory, or use --prune ALPHA and `distdt evaluate`."
-        )
-    if not shard and len(data) > 1:
-        raise InputError("--no-shard reads one file, or one folder of Parquet files.")
-
-    described = plan.describe() | {"data": list(map(shown, data)), "reading": vars(read_options)}
+    described = wanted.describe() | {"data": list(map(shown, data)), "reading": vars(read_options)}
     with optional_writer(out, kind="fit", options=described, overwrite=overwrite) as run:
-        if shard:
-            fragments = fragments_of(data)
-        else:
-            reading = read_table(data[0], read_options, target=target)
+        if not (shard := is_data_set(data) if shard is None else shard):
+            reading = read_table(data, read_options, target=target)
             print_reading(reading)
-        with open_engine(engine, workers, address) as pool, progress("Growing") as report:
+        with ExitStack() as held:
+            pool, report = held.enter_context(working("Growing", engine, workers, address, run))
+            rows: Rows
             if shard:
-                survey = survey_fragments(fragments, target, read_options, max_bins, pool.map)
-                _print_survey(survey)
-                training = train_on_shards(survey, plan, pool, run, report)
+                rows = held.enter_context(rows_of_files(data, target, read_options, wanted, pool))
+                _print_summary(rows.summary)
             else:
-                training = train(reading, plan, pool, run, report)
+                rows = rows_of_reading(reading, wanted, pool)
+            model = fit(rows, wanted, progress=report, run=run)
         if run:
-            training.store(run, stem(data[0]))
-    if wide := wide_columns(training.domain, settings):
-        note(f"Too wide to sample, and solved exactly: {listed(wide)}.")
-    _print_training(training)
+            model.save(run, stem(data[0]))
+    if model.solved_exactly:
+        note(f"Too wide to sample, and solved exactly: {listed(model.solved_exactly)}.")
+    _print_model(model)
     note(
         f"Stored in {shown(out)}. `distdt report` makes a page of it."
         if out
@@ -151,45 +138,47 @@ def _alpha(prune: str | None) -> float | Literal["cv"]:
     return alpha
 
 
-def _print_survey(survey: "Survey") -> None:
+def _print_summary(summary: "Summary") -> None:
+    from distdt.data.guards import with_remedy
     from distdt.data.schema import Kind
 
-    schema = survey.domain.schema
-    note(f"Read {survey.n_rows:,} rows in {len(survey.fragments):,} fragments.")
+    schema, left_out = summary.domain.schema, summary.domain.left_out
+    note(f"Read {summary.n_rows:,} rows in {len(summary.fragments):,} fragments.")
     for kind, word in (
         (Kind.REAL, "Numbers"),
         (Kind.DATE, "Dates"),
         (Kind.TIME, "Times"),
         (Kind.CATEGORICAL, "Categories"),
     ):
-        if names := schema.names.filter(schema.kinds == kind).to_pylist():
+        of_kind = schema.names.filter(schema.kinds == kind).to_pylist()
+        if names := [name for name in of_kind if name not in left_out]:
             note(f"{word}: {listed(names)}")
-    for name, reason in survey.left_out.items():
-        note(f"Left out {name!r}: {reason}.")
-    if survey.n_without_target:
-        note(f"Rows left out for lack of a target: {survey.n_without_target:,}.")
+    for name, reason in left_out.items():
+        note(f"Left out {name!r}: {with_remedy(reason)}.")
+    if summary.n_without_target:
+        note(f"Rows left out for lack of a target: {summary.n_without_target:,}.")
 
 
-def _print_training(training: "Training") -> None:
-    from distdt.cart.predict import accuracy, unproven_message
+def _print_model(model: "Model") -> None:
+    from distdt.cart.metrics import accuracy
+    from distdt.cart.predict import unproven_message
     from distdt.drawing import summary_text
 
-    tree, alpha, n_grown_leaves, path, screened_out = training.selection
+    tree, path = model.tree, model.path
     print(summary_text(tree, _NODES_SHOWN), end="\n\n")
     print(f"Nodes: {len(tree):,}. Leaves: {tree.n_leaves:,}. Depth: {tree.height:,}.")
-    if tree.n_leaves < n_grown_leaves:
-        price = "just above 0" if alpha == sys.float_info.min else f"= {alpha:.3g}"
-        print(f"Pruned from {n_grown_leaves:,} leaves, at alpha {price}.")
-    elif alpha:
+    if tree.n_leaves != model.grown_leaves:
+        print(f"Pruned from {model.grown_leaves:,} leaves, at alpha = {model.ccp_alpha:.3g}.")
+    elif model.ccp_alpha:
         print("Pruning found nothing to remove.")
-    if screened_out:
-        print(f"Cross-validation did better without {listed(screened_out)}.")
-    if not training.plan.settings.sampler:
+    if model.screened_out:
+        print(f"Cross-validation did better without {listed(model.screened_out)}.")
+    if not model.options.sampler:
         print("Every split is proven best." if tree.proven.all() else unproven_message(tree))
     by_weight = ", by weight" if tree.is_weighted else ""
     print(f"Training accuracy{by_weight}: {fraction(accuracy(tree))}")
     if path:
         error, spread = path.errors[path.chosen], path.standard_errors[path.chosen]
         print(f"Cross-validated accuracy{by_weight}: {fraction(1 - error)} ± {spread:.4f}")
-    if training.test:
-        print_evaluation(training.test, "Test accuracy")
+    if model.test:
+        print_evaluation(model.test, "Test accuracy")

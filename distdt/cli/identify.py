@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from distdt.cli import options
-from distdt.cli.output import note, progress
+from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
+from distdt.cli.working import working
 from distdt.text import at_least, at_most, clipped, visible
 
 if TYPE_CHECKING:
@@ -69,7 +70,6 @@ def identify(
 ) -> None:
     """Find the cheapest sequence of questions that names an item, with a lower bound."""
     from distdt.data.writing import table_format, write_table
-    from distdt.engine import open_engine
     from distdt.identification.fit import check_method, find_key
     from distdt.identification.storing import write_key
     from distdt.locations import check_output, shown
@@ -83,7 +83,7 @@ def identify(
     described = {"table": table, "method": method, "time_limit": time_limit, "seed": seed}
     with optional_writer(out, kind="identify", options=described, overwrite=overwrite) as run:
         instance = priced_instance(table, read_options, test_costs, item_weights, weight_column)
-        with open_engine(engine, workers, address) as pool, progress("Searching") as report:
+        with working("Searching", engine, workers, address, run) as (pool, report):
             key = find_key(instance, method, time_limit, pool, report)
         if run:
             write_key(run, key)

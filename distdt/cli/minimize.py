@@ -6,8 +6,9 @@ from typer import Argument, Option
 
 from distdt.cli import options
 from distdt.cli.identify import TEXT_ONLY, Method, TimeLimit, print_top
-from distdt.cli.output import note, progress
+from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
+from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
@@ -46,7 +47,6 @@ def minimize(
 
     from distdt.data.reading import read_cells
     from distdt.data.reading.table import resolve_target
-    from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.hardness import smallest_consistent, smallest_equivalent
     from distdt.locations import shown
@@ -76,7 +76,7 @@ def minimize(
                 raise InputError(f"Give --target the column of labels, such as {last!r}.")
             target = resolve_target(target, table, read_options)
             solve = partial(smallest_consistent, table.drop_columns(target), table[target])
-        with open_engine(engine, workers, address) as pool, progress("Searching") as report:
+        with working("Searching", engine, workers, address, run) as (pool, report):
             smallest = solve(objective, method, time_limit, engine=pool, progress=report)
         if run:
             smallest.store(run)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from distdt.cli import options
-from distdt.cli.output import note, progress
+from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
+from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
@@ -43,9 +44,8 @@ def predict(
 
     from distdt.cart.predict import class_counts, unseen_message
     from distdt.cart.streaming import route_fragments
-    from distdt.data.fragments import fragments_of
+    from distdt.data.reading.fragments import fragments_of
     from distdt.data.writing import write_table
-    from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.locations import check_output
     from distdt.runs import open_run
@@ -62,7 +62,7 @@ def predict(
 
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen
-        with open_engine(engine, workers, address) as pool, progress("Predicting") as report:
+        with working("Predicting", engine, workers, address) as (pool, report):
             results = route_fragments(model, fragments, keep or (), read_options, pool)
             for done, (routed, kept) in enumerate(results, 1):
                 n_unseen += routed.n_unseen

@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 from distdt.cli import options
 from distdt.cli.identify import Method, TimeLimit
-from distdt.cli.output import note, print_table, progress
+from distdt.cli.output import note, print_table
+from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.experiments.reductions import HardInstance
@@ -39,7 +40,6 @@ def reduce(
     address: options.Address = None,
 ) -> None:
     """Reduce a formula to set cover, and that to an identification table of known optimum."""
-    from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.experiments.reductions import HardInstance
     from distdt.hardness import Formula, violation
@@ -63,7 +63,7 @@ def reduce(
             )
             if fault := violation(hard.original):
                 note(f"The formula was converted to 3SAT5, since {fault}.")
-        with open_engine(engine, workers, address) as pool, progress("Searching") as report:
+        with working("Searching", engine, workers, address, run) as (pool, report):
             key = find_key(hard.instance, method, time_limit, pool, report)
         cascade = hard.cascade()
         if run:

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from distdt.cli import options
-from distdt.cli.output import note, print_table, progress
+from distdt.cli.output import note, print_table
+from distdt.cli.working import working
 
 _FEW_SHOTS = (4, 16)
 
@@ -29,7 +30,6 @@ def reproduce(
     """Print the four tables of Mannapov's paper: Q_tree of the QAOA tree and the exact one."""
     from distdt.cart.split.sampled import QAOA
     from distdt.data.datasets import DATASETS, download_connect4, is_available
-    from distdt.engine import open_engine
     from distdt.experiments.reproduction import reproduce_paper
     from distdt.locations import shown
     from distdt.runs import RunWriter
@@ -40,7 +40,7 @@ def reproduce(
         if download and not is_available("connect-4"):
             note(f"Connect-4 is now at {download_connect4()}.")
         names = list(filter(is_available, DATASETS))
-        with open_engine(engine, workers, address) as pool, progress("Growing trees") as report:
+        with working("Growing trees", engine, workers, address, run) as (pool, report):
             rows = reproduce_paper(names, solver, _FEW_SHOTS, seed, pool, run, report)
 
     controls = {

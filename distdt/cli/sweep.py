@@ -11,7 +11,8 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from distdt.cli import options
-from distdt.cli.output import note, print_table, progress
+from distdt.cli.output import note, print_table
+from distdt.cli.working import working
 from distdt.text import at_least
 
 _MEASURES = "nodes q_tree accuracy cost lower_bound optimal excess ratio seconds"
@@ -27,7 +28,6 @@ def sweep(
     address: options.Address = None,
 ) -> None:
     """Run a grid of experiments. The same command resumes a sweep that was stopped."""
-    from distdt.engine import open_engine
     from distdt.experiments.sweep import read_sweep, run_sweep
     from distdt.runs import optional_writer
 
@@ -35,8 +35,10 @@ def sweep(
     with (
         _stopping_at_ctrl_c(),
         optional_writer(out, kind="sweep", overwrite=overwrite) as run,
-        open_engine(engine, workers, address) as pool,
-        progress(f"Running {len(plan.cells):,} cells") as report,
+        working(f"Running {len(plan.cells):,} cells", engine, workers, address, run) as (
+            pool,
+            report,
+        ),
     ):
         rows = run_sweep(plan, pool, run, report)
 

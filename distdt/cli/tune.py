@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from distdt.cli import options
-from distdt.cli.output import note, print_table, progress
+from distdt.cli.output import note, print_table
 from distdt.cli.solver_options import Encoding, whole_numbers
+from distdt.cli.working import working
 
 
 def tune(
@@ -34,7 +35,6 @@ def tune(
 ) -> None:
     """Fit QAOA angles on synthetic count tables."""
     from distdt.cart.split.sampled.stored import ANGLES_FILE, read_angles
-    from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.experiments import tune as tuning
     from distdt.locations import shown
@@ -51,8 +51,7 @@ def tune(
     recorded = asdict(wanted) | {"start": start}
     with (
         RunWriter(out, kind="tune", options=recorded, overwrite=overwrite) as run,
-        open_engine(engine, workers, address) as pool,
-        progress("Tuning") as report,
+        working("Tuning", engine, workers, address, run) as (pool, report),
     ):
         schedules, metrics = tuning.tune(wanted, pool, known=known, progress=report)
         run.write_bytes(ANGLES_FILE, to_json(schedules))

@@ -1,181 +1,169 @@
-"""A table and its target become a Dataset of small integer codes."""
+"""A table and its target become a Dataset.
+
+Each column is encoded in three steps: find its distinct values, *settle* what its codes mean, and
+code its cells so. A table in memory takes them at once. A data set of many fragments takes the same
+steps, but merges the fragments' values before the second: see `summary`.
+"""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from hashlib import sha256
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from distdt.checks import whole_number
-from distdt.data.binning import (
-    MAX_BINS,
-    Bins,
-    BinTable,
-    Sketch,
-    code_type,
-    codes_at,
-    exact_bins,
-)
+from distdt.data import guards
+from distdt.data.binning import Bins, BinTable, Sketch, code_type, codes_at, exact_bins
 from distdt.data.categories import (
     codes_of,
     in_order,
-    text_of,
     texts_of,
     values_present,
     with_one_boolean_spelling,
 )
-from distdt.data.columns import Columns, Factor, as_array, columns_of, convert
-from distdt.data.notations import PLAIN, Notations, with_zone
+from distdt.data.columns import Columns, Factor, Reals, as_array, convert
+from distdt.data.dataset import MAX_WEIGHT, Dataset, Domain
+from distdt.data.notations import PLAIN, Notation, with_zone
 from distdt.data.schema import MAX_COLUMNS, Kind, Schema
-from distdt.data.sparse import SparseCodes, encode_sparse, thin_columns
+from distdt.data.sparse import encode_sparse, thin_columns
 from distdt.errors import InputError
 
-MAX_VALUES = 65_535  # a child's number is 16 bits
 MAX_CLASSES = 10_000
-MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their products fit int64
 
-NO_WEIGHTS = np.empty(0, np.int32)
-_NONE_ROUNDED = np.empty(0)
 _NO_CODES = np.empty(0, np.uint8)
+_NO_BINS = Bins(np.empty(0), np.empty(0), has_missing=True)
 
 Categorical = Collection[str | int] | Literal["all"] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Domain:
-    """What the codes mean. It holds no rows, so every shard of a data set shares one."""
+class Meaning(NamedTuple):
+    """Of one column's codes."""
 
-    schema: Schema
-    classes: list[Any]  # in sorted order, with their original types
-    bins: BinTable
-    weight_unit: float = 1.0
-
-    @classmethod
-    def of(
-        cls,
-        names: Sequence[str],
-        kinds: Sequence[Kind],
-        meanings: Sequence[Bins | list[str | None]],
-        classes: list[Any],
-        notations: Notations,
-    ) -> "Domain":
-        categories = [[] if isinstance(found, Bins) else found for found in meanings]
-        return cls(Schema.of(names, kinds, categories, notations), classes, BinTable.of(meanings))
-
-    @property
-    def n_codes(self) -> np.ndarray:
-        return self.bins.n_codes
-
-    @property
-    def labels(self) -> list[str]:
-        return [str(text_of(label)) for label in self.classes]
+    values: Bins | list[str | None]
+    kind: Kind
+    notation: Notation = PLAIN
+    reason: str = ""  # why it is left out
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    domain: Domain
-    codes: Sequence[np.ndarray]  # for each column, uint8 or wider; empty if it is in `sparse`
-    y: np.ndarray  # uint16 class of each row
-    weights: np.ndarray  # int32 in units of `weight_unit`, all positive; empty if unweighted
-    sparse: SparseCodes | None = None
-    # The float64 weights that `weights` were rounded from; empty if that changed none.
-    unrounded: np.ndarray = field(default_factory=lambda: _NONE_ROUNDED)
+def left_out(reason: str) -> Meaning:
+    return Meaning(_NO_BINS, Kind.REAL, reason=reason)
 
-    def __len__(self) -> int:
-        return len(self.y)
 
-    @property
-    def schema(self) -> Schema:
-        return self.domain.schema
-
-    def take(self, rows: np.ndarray) -> "Dataset":
-        """No row may be named twice."""
-        *codes, weights, unrounded = (
-            values[rows] if len(values) else values
-            for values in (*self.codes, self.weights, self.unrounded)
+def settle_categories(
+    name: str, values: list[Any], n_present: int, *, is_kept: bool, is_index: bool = False
+) -> Meaning:
+    """`values` has None if a cell is missing."""
+    n_values = len(values) - (None in values)
+    if not n_values:
+        return left_out(guards.EMPTY)
+    if not is_kept and (reason := guards.reason_against_text(n_values, n_present, is_index)):
+        return left_out(reason)
+    if len(values) > guards.MAX_VALUES:
+        raise InputError(
+            f"Column {name!r} has too many categories: the limit is {guards.MAX_VALUES:,}. "
+            "If it is a name or an id, drop it."
         )
-        sparse = self.sparse and self.sparse.take(rows, len(self))
-        return Dataset(self.domain, codes, self.y[rows], weights, sparse, unrounded)
-
-    def column(self, column: int) -> np.ndarray:
-        """Every row's code."""
-        codes = self.codes[column]
-        return self.sparse.column(column, len(self)) if self.sparse and not len(codes) else codes
-
-    def routable(self, column: int) -> np.ndarray:
-        """The column as `tree.route` takes it."""
-        bins, codes = self.domain.bins.column(column), self.column(column)
-        return codes if bins is None else np.append(bins.lows, np.nan)[codes]
-
-    def fingerprint(self) -> str:
-        """Changes with any cell that could change a tree."""
-        digest = sha256(repr((self.schema.to_json(), self.domain.labels)).encode())
-        rows = self.y, self.weights, self.unrounded
-        for array in (*self.codes, *(self.sparse or ()), *self.domain.bins, *rows):
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+    return Meaning(texts_of(in_order(with_one_boolean_spelling(values))), Kind.CATEGORICAL)
 
 
-def encode(table: Any, target: str, **options: Any) -> Dataset:
-    """Encode an Arrow table that holds its target. The options are those of `encode_columns`."""
-    return encode_columns(columns_of(table.drop_columns(target)), table[target], **options)
+def settle_bins(name: str, bins: Bins, kind: Kind, notation: Notation) -> Meaning:
+    if not len(bins.lows):
+        return left_out(guards.EMPTY)
+    if bins.lows[0] == -math.inf or bins.highs[-1] == math.inf:
+        raise InputError(f"Column {name!r} holds infinity. Make it a number, or missing (NaN).")
+    return Meaning(bins, kind, notation)
 
 
-def encode_columns(
+def codes_in(values: Bins | list[str | None], cells: Reals | Factor) -> np.ndarray:
+    """The codes of cells that these values cover. Cells of the other kind must all be missing."""
+    if isinstance(cells, Factor) and not isinstance(values, Bins):
+        return codes_of(cells, values, code_type(len(values)))
+    if isinstance(cells, Reals) and isinstance(values, Bins) and len(values.lows):
+        return codes_at(values, *exact_bins(cells.values))
+    n_codes = values.n_codes if isinstance(values, Bins) else len(values)
+    return np.full(len(cells[0]), n_codes - 1, code_type(n_codes))
+
+
+def domain_of(
+    meanings: Mapping[str, Meaning], classes: list[Any], kept: Collection[str], target: str | None
+) -> Domain:
+    """`kept` are the columns that the user said were categorical."""
+    values, kinds, _, _ = zip(*meanings.values(), strict=True) if meanings else ((),) * 4
+    categories: list[Any] = [[] if isinstance(it, Bins) else it for it in values]
+    notations = {name: it.notation for name, it in meanings.items() if it.notation is not PLAIN}
+    reasons = {name: it.reason for name, it in meanings.items() if it.reason}
+    places = [place for place, name in enumerate(meanings) if name in kept] if kept else None
+    schema = Schema.of(list(meanings), kinds, categories, notations)
+    return Domain(schema, classes, BinTable.of(values), reasons, places, target)
+
+
+def encode(
     columns: Columns,
-    target: Any,
+    y: Any,
     *,
+    target: str | None = None,
     categorical: Categorical = None,
     max_bins: int | None = None,
     mapper: Callable[..., Iterable[Any]] = map,
 ) -> Dataset:
-    """`mapper` is `map`, or something like it that uses threads."""
-    check_shape(columns.n_rows, len(columns.names))
-    check_bins(max_bins)
-    factor = target_factor(target)
+    """`target` is the name of y. `mapper` is `map`, or something like it that uses threads."""
+    names = columns.names
+    check_shape(columns.n_rows, len(names))
+    factor = target_factor(y)
     if len(factor.indices) != columns.n_rows:
         raise InputError(f"X has {columns.n_rows} rows, but y has {len(factor.indices)}.")
     classes = classes_of(values_present(factor))
-    y = codes_of(factor, texts_of(classes), np.uint16)
-    named = _places(categorical, columns.names)
-    encode_all = partial(mapper, partial(_encode_column, columns, named, max_bins))
+    kept, whole, matrix = _named(categorical, names), list(range(len(names))), None
     if columns.sparse:
-        matrix = columns.sparse.by_column
-        is_thin = thin_columns(matrix, max_bins)
-        is_thin[list(named)] = False
-        if is_thin.any():
-            return _encode_thinly(columns.names, matrix, is_thin, encode_all, classes, y)
-    kinds, meanings, codes, zones = zip(*encode_all(range(len(columns.names))), strict=True)
-    notations = dict(columns.notations)
-    for name, zone in zip(columns.names, zones, strict=True):
-        if zone:
-            notations[name] = with_zone(notations.get(name, PLAIN), zone)
-    domain = Domain.of(columns.names, kinds, meanings, classes, notations)
-    return Dataset(domain, codes, y, NO_WEIGHTS)
+        is_thin = thin_columns(matrix := columns.sparse.by_column, max_bins)
+        is_thin &= np.array([name not in kept for name in names]) if kept else True
+        whole = np.flatnonzero(~is_thin).tolist()
+    encoded = list(mapper(partial(_encode_column, columns, kept, max_bins), whole))
+    meanings = {names[place]: it for place, (it, _) in zip(whole, encoded, strict=True)}
+    domain, codes = domain_of(meanings, classes, kept, target), [codes for _, codes in encoded]
+    domain = domain if columns.is_named else replace(domain, is_named=False)
+    dataset = Dataset(domain, codes, codes_of(factor, texts_of(classes), np.uint16))
+    return _with_thin_columns(dataset, names, matrix, whole) if len(whole) < len(names) else dataset
 
 
-def _encode_thinly(
-    names: list[str],
-    matrix: Any,
-    is_thin: np.ndarray,
-    encode_all: Callable[[list[int]], Iterable[Any]],
-    classes: list[Any],
-    y: np.ndarray,
-) -> Dataset:
+def _encode_column(
+    columns: Columns, kept: Collection[str], max_bins: int | None, place: int
+) -> tuple[Meaning, np.ndarray]:
+    name = columns.names[place]
+    cells = columns.read(place, categorical=name in kept)
+    if isinstance(cells, Factor):
+        values, n_present = values_present(cells), columns.n_rows
+        if len(values) >= guards.MIN_IDENTIFIERS and None in values:
+            n_present = int(np.count_nonzero(cells.indices >= 0))
+        meaning = settle_categories(name, values, n_present, is_kept=name in kept)
+        return meaning, codes_in(meaning.values, cells)
+    bins, codes = exact_bins(cells.values)
+    if max_bins is not None and len(bins.lows) > max_bins:
+        pooled = Sketch.of(bins, codes).bins(max_bins)
+        bins, codes = pooled, codes_at(pooled, bins, codes)
+    notation = columns.notations.get(name, PLAIN)
+    notation = with_zone(notation, cells.zone) if cells.zone else notation
+    return settle_bins(name, bins, cells.kind, notation), codes
+
+
+def _with_thin_columns(others: Dataset, names: list[str], matrix: Any, whole: list[int]) -> Dataset:
+    """`others` has the columns of a sparse matrix that are encoded whole."""
+    is_thin, domain = np.ones(len(names), bool), others.domain
+    is_thin[whole] = False
     bins, sparse = encode_sparse(matrix, is_thin)
-    kinds, codes = [Kind.REAL.value] * len(names), [_NO_CODES] * len(names)
-    categories: list[list[str | None]] = [[]] * len(names)
-    others, meanings = np.flatnonzero(~is_thin).tolist(), []
-    for place, encoded in zip(others, encode_all(others), strict=True):
-        kinds[place], meaning, codes[place], _ = encoded
-        categories[place] = [] if isinstance(meaning, Bins) else meaning
-        meanings.append(meaning)
-    bins = bins.replaced(others, BinTable.of(meanings))
-    domain = Domain(Schema.of(names, kinds, categories), classes, bins)
-    return Dataset(domain, codes, y, NO_WEIGHTS, sparse)
+    kinds, codes = np.full(len(names), Kind.REAL), [_NO_CODES] * len(names)
+    categories: list[Sequence[str | None]] = [[]] * len(names)
+    kinds[whole] = domain.schema.kinds
+    for n, place in enumerate(whole):
+        codes[place], categories[place] = others.codes[n], domain.schema.categories[n].as_py()
+    domain = replace(
+        domain,
+        schema=Schema.of(names, kinds.tolist(), categories),
+        bins=bins.replaced(whole, domain.bins),
+        categorical=domain.categorical and [whole[n] for n in domain.categorical],
+    )
+    return Dataset(domain, codes, others.y, sparse)
 
 
 def target_factor(target: Any) -> Factor:
@@ -204,20 +192,6 @@ def classes_of(values: Collection[Any]) -> list[Any]:
     return classes
 
 
-def categories_of(name: str, values: Collection[Any]) -> list[Any]:
-    if len(values) > MAX_VALUES:
-        raise InputError(
-            f"Column {name!r} has {len(values):,} or more categories, and the limit is "
-            f"{MAX_VALUES:,}. If it is a name or an id, drop it."
-        )
-    return in_order(values)
-
-
-def check_finite(name: str, bins: Bins | Sketch) -> None:
-    if len(bins.lows) and (bins.lows[0] == -math.inf or bins.highs[-1] == math.inf):
-        raise InputError(f"Column {name!r} holds infinity. Make it a number, or missing (NaN).")
-
-
 def check_shape(n_rows: int, n_columns: int) -> None:
     if not n_rows or not n_columns:
         raise InputError(
@@ -231,38 +205,16 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         )
 
 
-def check_bins(max_bins: int | None) -> None:
-    if max_bins is not None:
-        whole_number("max_bins", max_bins, 2, MAX_BINS)
-
-
-def _places(categorical: Categorical, names: list[str]) -> Collection[int]:
+def _named(categorical: Categorical, names: list[str]) -> set[str]:
     if categorical is None:
-        return ()
+        return set()
     if isinstance(categorical, str):
-        return range(len(names)) if categorical == "all" else _places([categorical], names)
+        return set(names) if categorical == "all" else _named([categorical], names)
     wanted = list(categorical)
     if len(wanted) == len(names) and all(isinstance(flag, bool | np.bool_) for flag in wanted):
-        return set(np.flatnonzero(wanted))
-    known: dict[Any, int] = {key: n for n, name in enumerate(names) for key in (name, n)}
+        return {names[place] for place in np.flatnonzero(wanted)}
+    known: dict[Any, str] = {key: name for n, name in enumerate(names) for key in (name, n)}
     for key in wanted:
         if key not in known:
             raise InputError(f"categorical_features names {key!r}, which is not a column.")
     return {known[key] for key in wanted}
-
-
-def _encode_column(
-    columns: Columns, categorical: Collection[int], max_bins: int | None, place: int
-) -> tuple[Kind, Bins | list[str | None], np.ndarray, str]:
-    """Its kind, what its codes mean, its codes, and the zone of its dates."""
-    name = columns.names[place]
-    column = columns.read(place, categorical=place in categorical)
-    if isinstance(column, Factor):
-        texts = texts_of(categories_of(name, with_one_boolean_spelling(values_present(column))))
-        return Kind.CATEGORICAL, texts, codes_of(column, texts, code_type(len(texts))), ""
-    bins, codes = exact_bins(column.values)
-    check_finite(name, bins)
-    if max_bins is not None and len(bins.lows) > max_bins:
-        pooled = Sketch.of(bins, codes).bins(max_bins)
-        bins, codes = pooled, codes_at(pooled, bins, codes)
-    return column.kind, bins, codes, column.zone

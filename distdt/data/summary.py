@@ -1,263 +1,189 @@
 """A first pass over the fragments of a data set, which settles one Domain for all of them.
 
-Each fragment is digested where it is read. Digests merge exactly, so the Domain is the one that
+Each fragment is summarised where it is read. Summaries merge exactly, so the Domain is the one that
 the rows would give as a single table.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from hashlib import sha256
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from distdt.data.binning import MAX_BINS, Bins, Sketch, code_type, codes_at, exact_bins
-from distdt.data.categories import codes_of, text_of
-from distdt.data.columns import Factor, Reals, columns_of
-from distdt.data.digest import Digest, checked_sketch, digest_of, holds_only_markers
-from distdt.data.encoder import (
-    NO_WEIGHTS,
-    Dataset,
-    Domain,
-    categories_of,
-    check_bins,
-    check_shape,
-    classes_of,
-    target_factor,
-)
-from distdt.data.fragments import Fragment
-from distdt.data.notations import LOCAL, PLAIN, Notation, in_unit
+from distdt.data import encoder, guards
+from distdt.data.binning import MAX_BINS, Sketch, exact_bins
+from distdt.data.categories import codes_of, places_in, texts_of, values_present
+from distdt.data.columns import Columns, Factor, columns_of
+from distdt.data.dataset import Dataset, Domain
+from distdt.data.notations import PLAIN, Notation, with_zone
 from distdt.data.reading import ReadOptions
-from distdt.data.reading.descriptions import EMPTY
+from distdt.data.reading.consensus import Consensus, Findings, FragmentReader
+from distdt.data.reading.descriptions import refuse_continuous
+from distdt.data.reading.fragments import Fragment
 from distdt.data.schema import Kind
 from distdt.errors import InputError
 from distdt.locations import shown
 
-# A column of numbers in some fragments and words in others is a scale, as in 2, 3, 5more, if it has
-# at most this many values. Otherwise it is more likely a column of numbers with a fault.
-_SCALE_STEPS = 24
-
-_NOTATION_WORDS: dict[str, Callable[[Any], str]] = {
-    "unit": in_unit,
-    "date_format": "written as {}".format,
-    "first_year": "in the years from {}".format,
-    "zone": lambda zone: "without a zone" if zone == LOCAL else "with a zone",
-}
-
-Mapper = Callable[..., Iterable[Any]]
-
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Summary:
     domain: Domain
-    fragments: list[Fragment]
-    checksums: list[str]  # of each fragment's content
-    fragment_rows: np.ndarray  # rows with a target in each fragment
-    class_counts: np.ndarray
-    target: str
-    options: ReadOptions
-    left_out: dict[str, str]  # column, and why
+    reader: FragmentReader
+    fragments: list[Fragment]  # those that have rows
+    checksums: list[str]  # of their content
+    class_counts: np.ndarray  # (fragments, classes)
     n_without_target: int
 
     @property
     def n_rows(self) -> int:
-        return int(self.fragment_rows.sum())
-
-    def fingerprint(self) -> str:
-        partitions = [fragment.partition for fragment in self.fragments]
-        facts = self.checksums, partitions, self.domain.schema.to_json(), self.target
-        return sha256(repr(facts).encode()).hexdigest()
+        return int(self.class_counts.sum())
 
     def encode(self, fragment: int) -> Dataset:
-        domain, n_rows = self.domain, self.fragment_rows[fragment]
-        changed = f"{shown(self.fragments[fragment].location)} changed during the fit."
+        domain, changed = self.domain, f"{shown(self.fragments[fragment].location)} changed"
         try:
-            reading, checksum = self.fragments[fragment].read(self.options, target=self.target)
+            table, findings = self.reader.read(self.fragments[fragment])
         except InputError as error:
-            raise InputError(f"{changed} {error}") from None
-        if checksum != self.checksums[fragment]:
-            raise InputError(changed)
-        columns = columns_of(reading.table)
-        places = {name: place for place, name in enumerate(columns.names)}
-        encoded = []
-        for column, n_codes in enumerate(domain.n_codes.tolist()):
-            name, bins = domain.schema.name(column), domain.bins.column(column)
-            cells = None
-            if name in places:
-                cells = columns.read(places[name], categorical=bins is None)
-            if cells is None or (bins is not None and holds_only_markers(cells)):
-                codes: np.ndarray = np.full(n_rows, n_codes - 1, code_type(n_codes))
-            elif bins is None:
-                assert isinstance(cells, Factor)
-                codes = codes_of(
-                    cells, domain.schema.values(column).to_pylist(), code_type(n_codes)
-                )
-            else:
-                assert isinstance(cells, Reals)
-                codes = codes_at(bins, *exact_bins(cells.values))
-            encoded.append(codes)
-        y = codes_of(target_factor(reading.table[reading.target]), domain.labels, np.uint16)
-        # Kernels index by these codes unchecked.
-        for codes, n_codes in zip(
-            (*encoded, y), (*domain.n_codes, len(domain.classes)), strict=True
-        ):
-            if not 0 <= codes.min() <= codes.max() < n_codes:
-                raise InputError(changed)
-        return Dataset(domain, encoded, y, NO_WEIGHTS)
+            raise InputError(f"{changed} during the fit. {error}") from None
+        if findings.checksum == self.checksums[fragment]:
+            columns, encoded = columns_of(table.select(domain.schema.names.to_pylist())), []
+            for place in range(len(columns.names)):
+                values = domain.bins.column(place) or domain.schema.values(place).to_pylist()
+                encoded.append(encoder.codes_in(values, columns.read(place)))
+            y = codes_of(encoder.target_factor(table[domain.target]), domain.labels, np.uint16)
+            # Kernels index by these codes unchecked.
+            limits = zip((*encoded, y), (*domain.n_codes, len(domain.classes)), strict=True)
+            if all(0 <= codes.min() <= codes.max() < n_codes for codes, n_codes in limits):
+                return Dataset(domain, encoded, y)
+        raise InputError(f"{changed} during the fit.")
 
 
-def survey_fragments(
+class _Values(NamedTuple):
+    """What one column holds in some fragments."""
+
+    n_present: int
+    categories: frozenset[Any] = frozenset()  # no more than it takes to pass the limit
+    sketch: Sketch | None = None
+    kind: Kind = Kind.CATEGORICAL
+    notation: Notation = PLAIN
+    least: np.ndarray = np.empty(0)  # if it may number the rows
+
+    @classmethod
+    def of(cls, columns: Columns, place: int, may_number_rows: bool) -> "_Values":
+        cells = columns.read(place)
+        if isinstance(cells, Factor):
+            values = [value for value in values_present(cells) if value is not None]
+            n_present = int(np.count_nonzero(cells.indices >= 0))
+            return cls(n_present, frozenset(values[: guards.MAX_VALUES + 1]))
+        sketch = Sketch.of(*exact_bins(cells.values))
+        notation = with_zone(columns.notations.get(columns.names[place], PLAIN), cells.zone)
+        least = guards.least_cells(cells.values[: None if may_number_rows else 0])
+        return cls(int(sketch.counts.sum()), frozenset(), sketch, cells.kind, notation, least)
+
+    def merged(self, other: "_Values") -> "_Values":
+        if not (self.n_present and other.n_present):
+            return self if self.n_present else other
+        both = self._replace(n_present=self.n_present + other.n_present)
+        if self.sketch and other.sketch:
+            least = guards.least_cells(np.append(self.least, other.least))
+            return both._replace(sketch=Sketch.merged([self.sketch, other.sketch]), least=least)
+        is_full = len(self.categories) > guards.MAX_VALUES
+        return both if is_full else both._replace(categories=self.categories | other.categories)
+
+
+def _summarise(
+    reader: FragmentReader, fragment: Fragment
+) -> tuple[Findings, Counter[Any], dict[str, _Values]]:
+    table, findings = reader.read(fragment, is_first=True)
+    if not len(table):
+        return findings, Counter(), {}
+    factor, classes = encoder.target_factor(table[findings.target]), Counter[Any]()
+    for label, count in zip(factor.values, np.bincount(factor.indices).tolist(), strict=False):
+        classes[label] += count
+    columns = columns_of(table.drop_columns(findings.target))
+    values = {
+        name: _Values.of(columns, place, guards.may_number_rows(name, name in findings.indexes))
+        for place, name in enumerate(columns.names)
+    }
+    return findings, +classes, values
+
+
+def summarise(
     fragments: list[Fragment],
     target: str,
     options: ReadOptions,
     max_bins: int | None,
-    mapper: Mapper,
-) -> Survey:
+    mapper: Callable[..., Iterable[Any]],
+) -> Summary:
     """`mapper` is an engine's `map`."""
-    check_bins(max_bins)
-    merger = _Merger(max_bins)
-    merger.add_all(fragments, mapper(digest_of, fragments, shared=(target, options, max_bins)))
-    if merger.disputed:
-        # Some fragments were misled by their own rows. Read all again, with the kinds given.
-        disputed = merger.disputed
-        kinds = merger.kinds
-        options = replace(
-            options,
-            categorical=(
-                *options.categorical,
-                *(n for n in disputed if kinds[n] == Kind.CATEGORICAL),
-            ),
-            numeric=(*options.numeric, *(n for n in disputed if kinds[n] == Kind.REAL)),
-        )
-        mixed, merger = merger.mixed, _Merger(max_bins)
-        merger.add_all(fragments, mapper(digest_of, fragments, shared=(target, options, max_bins)))
-        for name in mixed:
-            if len(merger.values[name]) > _SCALE_STEPS:
-                raise InputError(
-                    f"Column {name!r} holds numbers in some files and text in others. Mend them, "
-                    "or pass --missing, --categorical or --drop."
-                )
-    return merger.survey(options)
-
-
-class _Merger:
-    """Takes digests one at a time, so that the driver never holds them all."""
-
-    def __init__(self, max_bins: int | None) -> None:
-        self._max_bins = max_bins
-        self._first: Digest | None = None
-        self._fragments: list[Fragment] = []
-        self._checksums: list[str] = []
-        self._fragment_rows: list[int] = []
-        self._classes: Counter[Any] = Counter()
-        self._left_out: dict[str, str] = {}
-        self._blanks: dict[str, set[Any]] = defaultdict(
-            set
-        )  # None, or markers, that fill a fragment
-        self._notations: dict[str, Notation] = {}
-        self._shown_in: dict[tuple[str, str], Fragment] = {}  # the first with each field of those
-        self._n_without_target = 0
-        self.kinds: dict[str, Kind] = {}
-        self.values: dict[str, Any] = {}
-        self.mixed: set[str] = set()
-
-    @property
-    def disputed(self) -> list[str]:
-        misjudged = self.kinds.keys() & self._left_out.keys()
-        return sorted(self.mixed | misjudged)
-
-    def add_all(self, fragments: list[Fragment], digests: Iterable[Digest]) -> None:
-        for fragment, digest in zip(fragments, digests, strict=True):
-            self._n_without_target += digest.n_without_target
-            if digest.classes.total():
-                self._add(fragment, digest)
-
-    def _add(self, fragment: Fragment, digest: Digest) -> None:
-        self._first = self._first or digest
-        if odd := set(digest.names) ^ set(self._first.names):
-            raise InputError(
-                f"{shown(fragment.location)} and {shown(self._fragments[0].location)} have "
-                f"different columns: only one has {min(odd)!r}."
-            )
-        self._fragments.append(fragment)
-        self._checksums.append(digest.checksum)
-        self._fragment_rows.append(digest.classes.total())
-        self._classes += digest.classes
-        for name, reason in digest.left_out.items():
-            if reason == EMPTY:
-                self._blanks[name].add(None)
-            else:
-                self._left_out[name] = reason
-        for name, markers in digest.markers.items():
-            self._blanks[name].update(markers)
-        for name, values in digest.values.items():
-            kind = digest.kinds[name]
-            if self.kinds.setdefault(name, kind) != kind:
-                self.mixed.add(name)
-                self.kinds[name] = Kind.CATEGORICAL
-            if name in self.mixed:
-                self.values[name] = []
-            elif isinstance(values, Sketch):
-                self._check_notation(name, digest.notations[name], fragment)
-                merged = (
-                    Sketch.merged([self.values[name], values]) if name in self.values else values
-                )
-                self.values[name] = checked_sketch(name, merged, self._max_bins)
-            else:
-                self.values[name] = categories_of(name, {*self.values.get(name, ()), *values})
-
-    def _check_notation(self, name: str, notation: Notation, fragment: Fragment) -> None:
-        earlier = self._notations.setdefault(name, notation)
-        for field, say in _NOTATION_WORDS.items():
-            before, now = getattr(earlier, field), getattr(notation, field)
-            if now or field == "unit":
-                where = self._shown_in.setdefault((name, field), fragment)
-                if where is not fragment and say(before) != say(now):
-                    raise InputError(
-                        f"Column {name!r} is {say(before)} in {shown(where.location)}, and "
-                        f"{say(now)} in {shown(fragment.location)}. Write it one way in all files."
-                    )
-        self._notations[name] = replace(notation, **earlier.to_json())
-
-    def survey(self, options: ReadOptions) -> Survey:
-        first = self._first
-        if first is None:
+    reader: FragmentReader | None = FragmentReader(target, options)
+    while reader:
+        consensus = Consensus(reader)
+        classes: list[Counter[Any]] = []
+        labels: set[Any] = set()
+        columns: dict[str, _Values] = {}
+        parts = mapper(_summarise, fragments, shared=(reader,))
+        for fragment, (findings, counts, values) in zip(fragments, parts, strict=True):
+            consensus.add(fragment, findings)
+            classes += [counts] if counts else []
+            labels |= counts.keys()
+            if len(labels) > 2 * encoder.MAX_CLASSES:  # before they fill the driver's memory
+                _classes(consensus, labels, sum(map(Counter.total, classes)))
+            columns |= {
+                name: columns.get(name, _Values(0)).merged(it) for name, it in values.items()
+            }
+        if not classes:
             raise InputError("The data set has no rows with a target.")
-        if self.mixed:
-            raise InputError(f"Column {min(self.mixed)!r} has different types in different files.")
-        marked = [name for name, blanks in self._blanks.items() if blanks != {None}]
-        self.kinds = dict.fromkeys(marked, Kind.CATEGORICAL) | self.kinds
-        names = [name for name in first.names if name in self.kinds]
-        notations = {name: found for name, found in self._notations.items() if found != PLAIN}
-        check_shape(sum(self._fragment_rows), len(names))
-        classes = classes_of(_one_type(self._classes))
-        class_counts: Counter[str | None] = Counter()
-        for label, count in self._classes.items():
-            class_counts[text_of(label)] += count
-        kinds = [self.kinds[name] for name in names]
-        return Survey(
-            Domain.of(names, kinds, [self._meaning(name) for name in names], classes, notations),
-            self._fragments,
-            self._checksums,
-            np.array(self._fragment_rows),
-            np.array([class_counts[text_of(label)] for label in classes]),
-            first.target,
-            options,
-            {n: self._left_out.get(n, EMPTY) for n in first.names if n not in self.kinds},
-            self._n_without_target,
+        # Some fragments may have been misled by their own rows.
+        reader = consensus.better_reader(labels, partial(mapper, tasks=consensus.fragments))
+
+    n_rows = sum(map(Counter.total, classes))
+    encoder.check_shape(n_rows, len(columns))
+    ordered = _classes(consensus, labels, n_rows)
+    meanings = {
+        name: _settle(name, it, n_rows, max_bins, consensus) for name, it in columns.items()
+    }
+    domain = encoder.domain_of(
+        meanings, ordered, consensus.first.categorical, consensus.first.target
+    )
+    if len(domain.left_out) == len(columns):
+        raise guards.no_column_left(
+            {n: guards.with_remedy(it) for n, it in domain.left_out.items()}
         )
-
-    def _meaning(self, name: str) -> Bins | list[str | None]:
-        values, blanks = self.values.get(name, []), self._blanks.get(name, ())
-        if isinstance(values, Sketch):
-            sketch = values._replace(has_missing=values.has_missing or bool(blanks))
-            return sketch.bins(self._max_bins or MAX_BINS)
-        values = _one_type([*values, *blanks])
-        return [text_of(value) for value in categories_of(name, values)]
+    counts = np.zeros((len(classes), len(ordered)), np.int64)
+    for row, found in zip(counts, classes, strict=True):
+        np.add.at(row, places_in(domain.labels, texts_of(list(found))), list(found.values()))
+    read = consensus.reader, consensus.fragments, consensus.checksums
+    return Summary(domain, *read, counts, consensus.n_without_target)
 
 
-def _one_type(values: Iterable[Any]) -> list[Any]:
-    """A fragment that holds only the digits among a column's categories reads them as numbers."""
-    values = list(values)
-    return list(map(text_of, values)) if any(isinstance(v, str) for v in values) else values
+def _classes(consensus: Consensus, labels: set[Any], n_rows: int) -> list[Any]:
+    target = consensus.first.target
+    values = [it for it in consensus.as_categories(target, labels) if it is not None]
+    refuse_continuous(target, pa.array(values).unique(), n_rows, consensus.reader.options)
+    return encoder.classes_of(values)
+
+
+def _settle(
+    name: str, values: _Values, n_rows: int, max_bins: int | None, consensus: Consensus
+) -> encoder.Meaning:
+    first, has_missing = consensus.first, values.n_present < n_rows
+    is_index, is_kept = name in first.indexes, name in first.categorical | first.numeric
+    if values.sketch is None:
+        found = consensus.as_categories(name, values.categories) if is_kept else values.categories
+        categories = list({*found, *[None] * has_missing})
+        return encoder.settle_categories(
+            name, categories, values.n_present, is_kept=is_kept, is_index=is_index
+        )
+    may_be_ids = len(values.least) and values.kind == Kind.REAL and not is_kept
+    if may_be_ids and (reason := guards.reason_against_numbers(values.least, is_index)):
+        return encoder.left_out(reason)
+    if max_bins is None and len(values.sketch.counts) > MAX_BINS:
+        raise InputError(
+            f"Column {name!r} has more than {MAX_BINS:,} distinct values, too many for exact "
+            "thresholds on shards. Pass --max-bins, for example --max-bins 255."
+        )
+    bins = values.sketch._replace(has_missing=has_missing).bins(max_bins or MAX_BINS)
+    return encoder.settle_bins(name, bins, values.kind, values.notation)

@@ -1,26 +1,27 @@
 """Rows' weights as whole *units*, so that every sum of them is exact in any order."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from distdt.data.encoder import MAX_WEIGHT, Dataset, encode
+from distdt.data.dataset import MAX_WEIGHT, Dataset
 from distdt.errors import InputError
-
-if TYPE_CHECKING:
-    from distdt.data.reading import Reading
 
 _WIDEST_RANGE = 1e280
 _LEAST_EXPONENT, _GREATEST_EXPONENT = -1074, 1023  # of a float64
 
 
-def encode_reading(reading: "Reading", **options: Any) -> Dataset:
-    """`encode`, with any weights that the file gave its rows."""
-    dataset = encode(reading.table, str(reading.target), **options)
-    if reading.weights is None:
-        return dataset
-    return weighted(dataset, reading.weights.to_numpy(zero_copy_only=False))
+def class_weights(wanted: Mapping[Any, float] | str, dataset: Dataset) -> np.ndarray:
+    """Each row's weight for its class, from "balanced" or a weight for some labels."""
+    classes = dataset.domain.classes
+    if isinstance(wanted, str):
+        return (len(dataset) / (len(classes) * np.bincount(dataset.y)))[dataset.y]
+    # As in scikit-learn, a label that a fold lacks is fine while every class has a weight.
+    if (unknown := wanted.keys() - classes) and set(classes) - wanted.keys():
+        raise InputError(f"class_weight names {min(unknown, key=str)!r}, which is not a class.")
+    return np.array([wanted.get(label, 1) for label in classes], np.float64)[dataset.y]
 
 
 def weighted(dataset: Dataset, weights: np.ndarray) -> Dataset:

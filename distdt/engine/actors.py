@@ -34,6 +34,10 @@ class RayEngine(PooledEngine):
     def workers(self) -> int:
         return max(1, len(self._pool.workers))
 
+    def usage(self) -> dict[str, Any]:
+        tasks, received = list(self._pool.n_tasks.values()), self._pool.bytes_received
+        return super().usage() | {"engine": "ray", "tasks": tasks, "driver_bytes": received}
+
     def close(self) -> None:
         self._stored.clear()
         self._pool.close()
@@ -94,7 +98,9 @@ class _ActorQueue:
                 continue
             task, worker = self._running[call]
             try:
-                outcome = ray.get(call)
+                outcome, n_bytes = ray.get(call)
+                self._pool.n_tasks[worker] += 1
+                self._pool.bytes_received += n_bytes
             except (ray.exceptions.RayTaskError, ray.exceptions.RaySystemError) as error:
                 outcome = Outcome(error=error)  # the task or its result could not be unpickled
             except ray.exceptions.RayError as error:

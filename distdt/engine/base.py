@@ -4,6 +4,7 @@ Vocabulary: a *worker* runs one *task* at a time; an *outcome* is a task's resul
 a *queue* holds the unfinished tasks of one map.
 """
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -71,6 +72,17 @@ class Engine(ABC):
     @abstractmethod
     def workers(self) -> int:
         """How many tasks can run at once. On a cluster this changes with time."""
+
+    def usage(self) -> dict[str, Any]:
+        """What it has done so far, for a run's `execution`."""
+        return {"engine": "local", "workers": self.workers}
+
+    def __deepcopy__(self, _: object) -> "Engine":
+        return self  # so that clones of an estimator share it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers cannot be pickled, so a copy is the serial engine."""
+        return pkgutil.resolve_name, ("distdt.engine:SERIAL",)
 
     @abstractmethod
     def _run(

@@ -9,6 +9,7 @@ import os
 import pickle
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +32,7 @@ _FAILED_STARTS = 3  # in a row, for each worker
 
 
 class ByValue:
-    """A value that Ray delivers, unwrapped, as an ordinary copy.
+    """A value that Ray delivers as a pair: an ordinary copy, and the bytes that it took.
 
     Ray would make each array in it read-only, and Numba would compile every kernel again for that.
     """
@@ -41,7 +42,11 @@ class ByValue:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled during Ray's own pass, which is what lets it count references to refs.
-        return pickle.loads, (pickle.PickleBuffer(cloudpickle.dumps(self._value, protocol=5)),)
+        return _delivered, (pickle.PickleBuffer(cloudpickle.dumps(self._value, protocol=5)),)
+
+
+def _delivered(pickled: Any) -> tuple[Any, int]:
+    return pickle.loads(pickled), memoryview(pickled).nbytes
 
 
 class _Actor:
@@ -52,7 +57,7 @@ class _Actor:
 
     def run(self, function: Callable[..., Any], task: Any, *shared: Any) -> ByValue:
         inside_actor.set(True)
-        outcome = attempt(function, *shared, task)
+        outcome = attempt(function, *shared, task[0])
         if outcome.error is not None:
             frames = "".join(traceback.format_tb(outcome.error.__traceback__))
             outcome.error.add_note(f"On a Ray worker:\n{frames}")
@@ -72,6 +77,8 @@ class Pool:
         """wanted: how many workers; None for one on each CPU that the cluster has at the time."""
         self.start_timeout = _start_timeout()
         self.workers: list[Worker] = []
+        self.n_tasks: Counter[Worker] = Counter()  # that each has finished
+        self.bytes_received = 0
         self.node_memory: dict[str, int] = {}  # bytes, for each live node that has a CPU
         self._wanted = wanted
         self._actor_class = ray.remote(num_cpus=1)(_Actor)

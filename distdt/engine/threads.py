@@ -1,6 +1,7 @@
 """Engines inside this process: the calling thread alone, or a pool of threads."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -58,10 +59,14 @@ class ThreadEngine(PooledEngine):
     def __init__(self, workers: int) -> None:
         self._workers = workers
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="distdt")
+        self._n_tasks: Counter[int] = Counter()  # by thread
 
     @property
     def workers(self) -> int:
         return self._workers
+
+    def usage(self) -> dict[str, Any]:
+        return super().usage() | {"tasks": list(self._n_tasks.values())}
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
@@ -74,12 +79,14 @@ class ThreadEngine(PooledEngine):
             fitting = max(1, psutil.virtual_memory().available // work.memory)
             if fitting < self._workers:
                 limit = fitting
-        return _ThreadQueue(self._executor, work, limit)
+        return _ThreadQueue(self._executor, work, limit, self._n_tasks)
 
 
 class _ThreadQueue:
-    def __init__(self, executor: ThreadPoolExecutor, work: Work, limit: int) -> None:
-        self._executor, self._work = executor, work
+    def __init__(
+        self, executor: ThreadPoolExecutor, work: Work, limit: int, n_tasks: Counter[int]
+    ) -> None:
+        self._executor, self._work, self._n_tasks = executor, work, n_tasks
         self._is_closed = threading.Event()
         self._limit = limit
         self._indexes: dict[Future[Outcome[Any]], int] = {}
@@ -100,5 +107,6 @@ class _ThreadQueue:
         wait([future for future in self._indexes if not future.cancel()])
 
     def _attempt(self, task: Any) -> Outcome[Any]:
+        self._n_tasks[threading.get_ident()] += 1
         with cancelled_by(self._is_closed):
             return attempt(self._work.function, *self._work.shared, task)

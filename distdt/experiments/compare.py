@@ -1,6 +1,5 @@
 """Grow exact, QAOA and uniform trees on one data set, and measure how they differ."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -8,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Options, grow
+from distdt.cart.options import Options
+from distdt.cart.rows.base import Rows
 from distdt.cart.split.sampled import QAOA
-from distdt.cart.storing import metrics_row
-from distdt.data.encoder import Dataset
-from distdt.engine import SERIAL, Engine
 from distdt.experiments.evidence import split_evidence
 from distdt.experiments.work import count_work
+from distdt.fit import fit
+from distdt.model import Model
 from distdt.runs import RunWriter
 from distdt.tree import Tree, matching, q_tree
 
@@ -29,7 +28,7 @@ class Interval(NamedTuple):
 
 @dataclass
 class Comparison:
-    trees: dict[str, Tree] = field(default_factory=dict)
+    models: dict[str, Model] = field(default_factory=dict)
     metrics: list[dict[str, Any]] = field(default_factory=list)  # one row for each tree
     splits: pa.Table | None = None  # evidence for the tallest QAOA tree of the first seed
     work: list[dict[str, Any]] = field(default_factory=list)  # one row for each height
@@ -51,8 +50,8 @@ class Comparison:
         return summary
 
     def store(self, run: RunWriter) -> None:
-        for name, tree in self.trees.items():
-            run.write_tree(tree, name)
+        for name, model in self.models.items():
+            run.write_tree(model.tree, name, model.description())
         run.write_metrics(self.metrics)
         run.write_table("summary", pa.Table.from_pylist(self.summary()))
         if self.splits is not None:
@@ -62,17 +61,16 @@ class Comparison:
 
 def compare_solvers(
     name: str,
-    dataset: Dataset,
-    settings: Options,
+    rows: Rows,
+    options: Options,
     heights: Sequence[int],
     seeds: Sequence[int],
-    engine: Engine = SERIAL,
     *,
     evidence: bool = True,
     progress: Callable[[float], None] | None = None,
 ) -> Comparison:
-    """`settings.solver` is the QAOA solver; its depth and seed are replaced."""
-    qaoa = settings.sampler
+    """`options.solver` is the QAOA solver; its depth and seed are replaced."""
+    qaoa = options.sampler
     assert isinstance(qaoa, QAOA)
     result = Comparison()
 
@@ -80,14 +78,13 @@ def compare_solvers(
         return f"h{height}-{solver}" + (f"-seed{seed}" if seed != seeds[0] else "")
 
     runs = [("exact", seeds[0]), *((one, seed) for one in (qaoa, qaoa.control()) for seed in seeds)]
-    plan = [replace(settings, max_depth=h, solver=s, seed=n) for h in heights for s, n in runs]
+    plan = [replace(options, max_depth=h, solver=s, seed=n) for h in heights for s, n in runs]
     for done, one in enumerate(plan, 1):
-        start = time.perf_counter()
-        tree = grow(dataset, one, engine)
-        row = metrics_row(name, tree, one, time.perf_counter() - start)
+        model = fit(rows, one)
+        tree, row = model.tree, model.metrics(name)
         row["tree"] = label(row["height"], row["solver"], one.seed)
-        result.trees[row["tree"]] = tree
-        exact = result.trees[label(row["height"], "exact")]
+        result.models[row["tree"]] = model
+        exact = result.models[label(row["height"], "exact")].tree
         node = first_difference(exact, tree)
         row["q_tree"] = q_tree(exact, tree)
         row["parts_at_node"] = node
@@ -98,8 +95,8 @@ def compare_solvers(
 
     if evidence:
         # A split does not depend on the height, so the tallest tree's top is each of the others.
-        tallest = replace(settings, max_depth=max(heights), seed=seeds[0])
-        splits = split_evidence(dataset, result.trees[label(max(heights), "qaoa")], tallest, engine)
+        tallest = replace(options, max_depth=max(heights), seed=seeds[0])
+        splits = split_evidence(rows, tallest)
         depths, qubits, classes = (splits[key].to_numpy() for key in ("depth", "qubits", "classes"))
         result.splits = splits
         result.work = [

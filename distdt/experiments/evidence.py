@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Options, leaves_of
-from distdt.cart.criteria import CRITERIA, score_of
-from distdt.cart.predict import class_counts
+from distdt.cart.criteria import score_of
+from distdt.cart.grow.builder import build_tree, numbers_in_tree
+from distdt.cart.grow.grower import grow_log
+from distdt.cart.options import Options
+from distdt.cart.rows.base import Rows
 from distdt.cart.split.sampled import QAOA
 from distdt.cart.split.sampled.objective import Objective
 from distdt.cart.split.sampled.problems import ProblemBatch
 from distdt.cart.split.tables import Tables
-from distdt.data.encoder import Dataset
 from distdt.engine import SERIAL, Engine
 from distdt.qaoa.measurement import measure
-from distdt.tree import Tree
 
 NEAR_BEST = 0.99  # of the best score
 CONFIDENCE = 0.99
@@ -47,15 +47,17 @@ def findings(
     return solver.for_each_table(_examine, tables, objective, seed, engine)
 
 
-def split_evidence(
-    dataset: Dataset, tree: Tree, settings: Options, engine: Engine = SERIAL
-) -> pa.Table:
-    """One row for each circuit behind a tree that was grown on `dataset` with these settings."""
-    solver = settings.sampler
+def split_evidence(rows: Rows, options: Options) -> pa.Table:
+    """One row for each circuit behind the tree that these options grow."""
+    solver, partition = options.sampler, rows.open(options)
     assert isinstance(solver, QAOA)
-    nodes, features, tables = searched_tables(dataset, tree, settings)
-    objective = Objective(CRITERIA[settings.criterion], settings.min_samples_leaf)
-    found = findings(solver, tables, objective, settings.seed, engine)
+    partition.problems = []
+    log = grow_log(partition)
+    logged, tested, parts = zip(*partition.problems, strict=True)
+    tree, tables = build_tree(log, rows.target, solver.name), Tables.joined(parts)
+    nodes, features = numbers_in_tree(log)[np.concatenate(logged)], np.concatenate(tested)
+    objective = Objective.of(partition.splitter.rules)
+    found = findings(solver, tables, objective, options.seed, rows.engine)
     columns = {
         "node": nodes,
         "depth": tree.depth[nodes],
@@ -91,63 +93,6 @@ def shots_needed(chances: np.ndarray) -> np.ndarray:
     """The fewest shots that hit at least once with CONFIDENCE; floats, as they may be infinite."""
     with np.errstate(divide="ignore"):
         return np.ceil(np.log1p(-CONFIDENCE) / np.log1p(-chances.clip(0, 1))).clip(1)
-
-
-def searched_tables(
-    dataset: Dataset, tree: Tree, settings: Options
-) -> tuple[np.ndarray, np.ndarray, Tables]:
-    """The node, the column and the count table of each problem that the solver was given."""
-    from scipy.sparse import csr_array
-
-    assert settings.sampler is not None
-    has_class = class_counts(tree).to_dense() > 0
-    fewest_rows = max(settings.min_samples_split, 2 * settings.min_samples_leaf)
-    is_searched = (has_class.sum(axis=1) > 1) & (tree.n_rows >= fewest_rows)
-    if settings.max_depth is not None:
-        is_searched &= tree.depth < settings.max_depth
-    above, below = map(np.concatenate, zip(*_ancestors(tree), strict=True))
-    holds = csr_array((is_searched[above].astype(int), (above, below)), (len(tree), len(tree)))
-    leaves, ones = leaves_of(tree, dataset), np.ones(len(dataset), int)
-
-    parts = [[np.empty(0, np.int64)] * 5]
-    for column in dataset.schema.categorical_columns:
-        if dataset.domain.n_codes[column] <= settings.sampler.max_values:
-            cells = dataset.codes[column].astype(int) * has_class.shape[1] + dataset.y
-            at_leaves = csr_array((ones, (leaves, cells)), (len(tree), cells.max() + 1))
-            nodes, *table = _compact(holds @ at_leaves, has_class)
-            parts.append([nodes, np.full(len(nodes), column), *table])
-    nodes, features, cells, n_values, n_classes = map(np.concatenate, zip(*parts, strict=True))
-    starts = np.append(0, np.cumsum(n_values * (n_classes + 2)))
-    return nodes, features, Tables(cells, starts, n_values, n_classes)
-
-
-def _ancestors(tree: Tree) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Pairs of a node and a leaf at or below it, one generation at a time."""
-    nodes = leaves = np.flatnonzero(tree.is_leaf)
-    while len(nodes):
-        yield nodes, leaves
-        nodes, leaves = tree.parent[nodes[nodes > 0]], leaves[nodes > 0]
-
-
-def _compact(counts: Any, has_class: np.ndarray) -> list[np.ndarray]:
-    """From sparse `counts[node, value × classes + class]`: nodes, cells, n_values, n_classes."""
-    counts.sort_indices()
-    entries = counts.tocoo()
-    node, (value, label) = entries.row, np.divmod(entries.col, has_class.shape[1])
-    opens_stats = (np.diff(node, prepend=-1) != 0) | (np.diff(value, prepend=-1) != 0)
-    n_values = np.bincount(node[opens_stats], minlength=len(has_class))
-    is_problem = n_values >= 2
-    node, label, count, opens_stats = (
-        array[is_problem[node]] for array in (node, label, entries.data, opens_stats)
-    )
-    n_classes = has_class.sum(axis=1)
-    lengths = n_classes[node[opens_stats]] + 2
-    ends = np.cumsum(lengths)[np.cumsum(opens_stats) - 1]
-    cells = np.zeros(lengths.sum(), np.int64)
-    cells[ends - n_classes[node] - 3 + has_class.cumsum(axis=1)[node, label]] = count
-    np.add.at(cells, ends - 2, count)
-    np.add.at(cells, ends - 1, count)
-    return [np.flatnonzero(is_problem), cells, n_values[is_problem], n_classes[is_problem]]
 
 
 def _as_lists(tables: Tables) -> pa.Array:

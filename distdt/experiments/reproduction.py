@@ -1,6 +1,5 @@
 """Mannapov's four experiments, each beside a control that shows what QAOA adds."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -8,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from distdt.cart import Options, grow
+from distdt.cart.options import Options
 from distdt.cart.split.sampled import QAOA, Uniform
-from distdt.cart.storing import metrics_row
 from distdt.data.datasets import load_dataset
-from distdt.data.encoder import encode
 from distdt.engine import Engine
+from distdt.fit import fit, rows_of_reading
 from distdt.runs import RunWriter
 from distdt.tree import q_tree
 
@@ -47,26 +45,27 @@ def reproduce_paper(
     rows, digest = [], sha256()
     n_rows = sum(len(HEIGHTS[name]) for name in names)
     for name in names:
-        reading = load_dataset(name)
-        dataset = encode(reading.table, str(reading.target))
-        digest.update(dataset.fingerprint().encode())
+        data = rows_of_reading(load_dataset(name), Options(), engine)
+        digest.update(data.fingerprint().encode())
         # A node's split does not depend on the height, so a control's lower trees are its tallest
         # one cut short. The two trees that the paper compares are grown afresh for each height.
         tallest = [
-            grow(dataset, Options(max(HEIGHTS[name]), solver=control, seed=seed), engine)
+            fit(data, Options(max(HEIGHTS[name]), solver=control, seed=seed)).tree
             for control in controls
         ]
         for height in HEIGHTS[name]:
-            exact = grow(dataset, Options(height), engine)
-            settings, start = Options(height, solver=solver, seed=seed), time.perf_counter()
-            quantum = grow(dataset, settings, engine)
-            row = metrics_row(name, quantum, settings, time.perf_counter() - start)
-            row |= {"q_tree": q_tree(exact, quantum), "exact_nodes": len(exact)}
+            models = [
+                fit(data, Options(height)),
+                fit(data, Options(height, solver=solver, seed=seed)),
+            ]
+            exact, row = models[0].tree, models[1].metrics(name)
+            row |= {"q_tree": q_tree(exact, models[1].tree), "exact_nodes": len(exact)}
             for control, tree in zip(controls, tallest, strict=True):
                 cut = tree.cut(np.asarray(tree.depth >= height))
                 row[f"q_tree_{control.name}_{control.shots}"] = q_tree(exact, cut)
-            run.write_tree(exact, f"{name}-h{height}-exact")
-            run.write_tree(quantum, f"{name}-h{height}-qaoa")
+            for model in models:
+                label = f"{name}-h{height}-{model.options.solver_name}"
+                run.write_tree(model.tree, label, model.description())
             rows.append(row)
             progress(len(rows) / n_rows)
     run.fingerprint = digest.hexdigest()

@@ -65,7 +65,7 @@ def tune(
     solver = QAOA(encoding=options.encoding, mixer=options.mixer)
     if any(schedule.mixer != options.mixer for schedule in known):
         raise InputError(f"The angles to start from are not for a {options.mixer} mixer.")
-    objective = Objective(CRITERIA[options.criterion], 1)
+    objective = Objective(CRITERIA[options.criterion])
     widths = sorted(set(options.qubits), key=lambda qubits: abs(math.log(qubits / FIRST_WIDTH)))
     lengths = sorted(set(options.layers))
     fitted = {(schedule.layers, schedule.qubits): schedule for schedule in known}

@@ -15,7 +15,8 @@ from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
 from distdt.identification.draft import LEAF
 from distdt.identification.instance import binary_schema
-from distdt.tree import ClassCounts, Ragged, Tree, breadth_first
+from distdt.tree import ClassCounts, Ragged, Tree
+from distdt.tree.shape import add_upwards
 
 TRUTH = pa.array(["false", "true"])
 
@@ -63,33 +64,30 @@ class Function:
 
     def to_tree(self, n_examples: np.ndarray | int = 1) -> Tree:
         """`n_examples` counts the rows at each leaf, by node."""
-        n_children = np.where(self.variable == LEAF, 0, 2).astype(np.int32)
-        order = breadth_first(self.low, n_children)
-        feature, n_children = self.variable[order], n_children[order]
-        counts = np.zeros((len(order), len(self.labels)), np.int32)
-        leaves = order[feature == LEAF]
-        counts[feature == LEAF, self.label[leaves]] = np.broadcast_to(n_examples, len(self.low))[
-            leaves
-        ]
-        parents = np.flatnonzero(n_children)
-        _add_children(parents, counts)
-        threshold = np.append(self.thresholds, np.nan)[feature]
-        has_code = np.concatenate(([False], np.repeat(np.isnan(threshold[parents]), 2)))
-        codes = (1 - np.flatnonzero(has_code) % 2).astype(np.int32)
-        return Tree(
+        inner, parent = np.flatnonzero(self.variable != LEAF), np.full(len(self.low), -1)
+        parent[self.low[inner]] = parent[self.low[inner] + 1] = inner
+        threshold = np.append(self.thresholds, np.nan)[self.variable]
+        has_code = (parent >= 0) & np.isnan(threshold[parent])
+        codes = (np.flatnonzero(has_code) - self.low[parent[has_code]]).astype(np.int32)
+        tree = Tree.build(
+            parent,
             schema=self.schema,
             labels=self.labels,
-            feature=feature,
-            n_children=n_children,
+            feature=self.variable,
             threshold=threshold,
-            takes_missing=np.zeros(len(order), bool),
+            takes_missing=np.False_,
             categories=Ragged.from_lengths(has_code, codes),
-            n_rows=counts.sum(axis=1, dtype=np.int64),
-            label=counts.argmax(axis=1).astype(np.int32),
-            score=np.full(len(order), np.nan),
-            proven=feature == LEAF,
-            counts=ClassCounts.from_dense(counts),
+            n_rows=np.where(self.variable == LEAF, n_examples, 0),
+            label=self.label,
+            score=np.float64(np.nan),
+            proven=self.variable == LEAF,
         )
+        counts = np.zeros((len(self.labels), len(tree)))
+        counts[tree.label[tree.is_leaf], tree.is_leaf] = tree.n_rows[tree.is_leaf]
+        for of_label in counts:
+            add_upwards(tree.parent, 1, of_label)
+        n_rows, label = counts.sum(axis=0).astype(np.int64), counts.argmax(axis=0).astype(np.int32)
+        return replace(tree, n_rows=n_rows, label=label, counts=ClassCounts.from_dense(counts.T))
 
     def reduced(self) -> Self:
         """The same function with no variable twice on a path. Children follow their parents."""
@@ -202,12 +200,3 @@ def _find_difference(first: np.ndarray, second: np.ndarray, assignment: np.ndarr
             return False
         variable, a, b = trail[depth - 1, 0], trail[depth - 1, 1], trail[depth - 1, 2]
         assignment[variable] = 1
-
-
-@kernel(allocates=False)
-def _add_children(parents: np.ndarray, counts: np.ndarray) -> None:
-    for place in range(len(parents) - 1, -1, -1):
-        for label in range(counts.shape[1]):
-            counts[parents[place], label] = (
-                counts[2 * place + 1, label] + counts[2 * place + 2, label]
-            )

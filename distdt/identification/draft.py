@@ -136,28 +136,25 @@ class Draft:
         return *(array[nodes] for array in per_node), self.items[held], self.shares[held]
 
     def to_tree(self, schema: Schema, item_names: pa.StringArray) -> Tree:
-        arrays = self.test, self.outcome, self.depth, self.size, self.is_optimal, self.items
-        feature, n_children, outcome, n_rows, label, proven, item_starts, items = _by_level(
-            *map(frozen, arrays)
-        )
         starts = np.arange(-1, len(self))
         starts[0] = 0
-        nothing = np.broadcast_to(np.nan, len(self))
-        tree = Tree(
+        firsts = self.first_item
+        is_named = self.is_leaf & (self.size == 1)
+        tree = Tree.build(
+            self.parent,
             schema=schema,
             labels=item_names,
-            feature=feature,
-            n_children=n_children,
-            threshold=nothing,
-            takes_missing=np.zeros(len(self), bool),
-            categories=Ragged(starts, outcome[1:]),
-            n_rows=n_rows,
-            label=label,
-            score=nothing,
-            proven=proven,
-            items=Ragged(item_starts, items),
+            feature=self.test,
+            threshold=np.float64(np.nan),
+            takes_missing=np.False_,
+            categories=Ragged(starts, self.outcome[1:]),
+            n_rows=self.size.astype(np.int64),
+            label=np.where(is_named, self.items.take(firsts[:-1], mode="clip"), -1),
+            score=np.float64(np.nan),
+            proven=self.is_optimal,
+            items=Ragged(firsts, self.items),
         )
-        return _spell_out_others(tree) if outcome[1:].min(initial=0) == OTHER else tree
+        return _spell_out_others(tree) if self.outcome[1:].min(initial=0) == OTHER else tree
 
 
 def _spell_out_others(tree: Tree) -> Tree:
@@ -200,48 +197,3 @@ def _add_downwards(test: np.ndarray, depth: np.ndarray, test_costs: np.ndarray) 
         else:
             path[depth[node] + 1] = path[depth[node]] + test_costs[test[node]]
     return at_leaves[:n_leaves]
-
-
-@kernel
-def _by_level(
-    test: np.ndarray,
-    outcome: np.ndarray,
-    depth: np.ndarray,
-    size: np.ndarray,
-    proven: np.ndarray,
-    items: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    """A stable counting sort by depth, which turns preorder into breadth-first order."""
-    n_nodes, height = len(test), depth.max()
-    next_node = np.zeros(height + 2, np.int64)
-    next_item = np.zeros(height + 2, np.int64)
-    for node in range(n_nodes):
-        next_node[depth[node] + 1] += 1
-        next_item[depth[node] + 1] += size[node] if test[node] < 0 else 0
-    for level in range(height):
-        next_node[level + 1] += next_node[level]
-        next_item[level + 1] += next_item[level]
-
-    feature, n_children = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
-    new_outcome, label = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
-    n_rows, item_starts = np.empty(n_nodes, np.int64), np.empty(n_nodes + 1, np.int64)
-    new_proven, new_items = np.empty(n_nodes, np.bool_), np.empty(len(items), np.int32)
-    item_starts[n_nodes] = len(items)
-    read = 0
-    for node in range(n_nodes):
-        level = depth[node]
-        place = next_node[level]
-        next_node[level] += 1
-        feature[place], new_outcome[place] = test[node], outcome[node]
-        n_rows[place], new_proven[place] = size[node], proven[node]
-        n_children[place], label[place], item_starts[place] = 0, -1, next_item[level]
-        if level:
-            n_children[next_node[level - 1] - 1] += 1
-        if test[node] < 0:
-            if size[node] == 1:
-                label[place] = items[read]
-            for _ in range(size[node]):
-                new_items[next_item[level]] = items[read]
-                next_item[level] += 1
-                read += 1
-    return feature, n_children, new_outcome, n_rows, label, new_proven, item_starts, new_items

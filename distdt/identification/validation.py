@@ -124,7 +124,7 @@ class _Checker:
         n_outcomes = self._instance.problem.cells.n_outcomes[self._shape.test[at]]
         copies = np.where(is_unknown, n_outcomes, 1)
         spread = (np.repeat(array, copies) for array in (items, at, shares / copies))
-        return *spread, spans(outcomes.clip(0), copies)
+        return *spread, spans(outcomes.clip(0), outcomes.clip(0) + copies)[1]
 
     def _route_sparse(self, cells: Sparse) -> np.ndarray:
         """An item jumps along a run of 0-branches, to the first test for which it is 1."""

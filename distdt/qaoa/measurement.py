@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.compiled import kernel, subroutine
-
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+from distdt.hashing import GOLDEN, scramble
 
 
 class Samples(NamedTuple):
@@ -37,13 +36,6 @@ def guess(qubits: int, shots: int, streams: np.ndarray) -> Samples:
     z = np.empty((len(streams), shots), np.int64)
     _fill_at_random(z, 2 * outcomes - 2, streams.copy())
     return Samples(z, np.ones_like(z))
-
-
-@subroutine
-def scramble(word: np.uint64) -> np.uint64:
-    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return word ^ word >> np.uint64(31)
 
 
 @subroutine

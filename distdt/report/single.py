@@ -1,12 +1,9 @@
 """Contents for runs of one tree: `fit`, `identify`, `reduce` and `minimize`."""
 
-from collections import Counter
-
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart.metrics import Evaluation
-from distdt.cart.predict import rightly_labelled
+from distdt.cart.metrics import Evaluation, rightly_labelled
 from distdt.report.blocks import Bars, Cell, Contents, Fact, Table, View, cell, text_of
 from distdt.report.charts import Chart, Point
 from distdt.runs import Run
@@ -149,8 +146,7 @@ def _pruning(path: pa.Table) -> Chart:
 
 
 def _test_tables(pairs: pa.Table, tree: Tree) -> list[Table]:
-    confusion = Counter({(row["true"], row["predicted"]): row["rows"] for row in pairs.to_pylist()})
-    evaluation = Evaluation.of(confusion, tree.labels.to_pylist())
+    evaluation = Evaluation.from_table(pairs, tree.labels.to_pylist())
     figures = evaluation.by_class()
     if len(figures) > _CONFUSION_CLASSES:
         return [Table.of("Test rows, by class", [one._asdict() for one in figures])]

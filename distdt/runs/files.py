@@ -1,5 +1,6 @@
 """The names of a run's files, and tables and trees as the bytes of those files."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distdt.data.schema import Schema
+from distdt.runs.manifest import plain
 from distdt.tree import Tree
 from distdt.tree.table import DENSE_CELLS, DamagedTreeError, from_table, to_tables
 
@@ -20,6 +22,7 @@ MAX_EMBEDDED_COLUMNS = 10_000
 _FOR_OTHER_READERS = ("node", "depth", "feature", "categories", "label", "default_child")
 _BYTES_WORTH_THREADS = 2**18
 
+_DESCRIPTION_KEY = b"distdt.model"
 _SUFFIX = ".parquet"
 _TREES = "trees/"
 _UNSAFE = re.compile(r'[%/\\:*?"<>|\x00-\x1f]')  # in a file name on some system
@@ -70,16 +73,26 @@ def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
     return pa.table({name: [row.get(name) for row in rows] for name in names})
 
 
-def tree_files(tree: Tree, name: str | None = None) -> dict[str, bytes]:
+def tree_files(tree: Tree, name: str | None = None, description: Any = None) -> dict[str, bytes]:
     """The content of each file that stores a tree."""
     embed = len(tree.schema) <= MAX_EMBEDDED_COLUMNS
     if tree.counts and tree.counts.counts.min(initial=1) < 1:
         raise RuntimeError("The tree has a negative count, which is a fault in distdt.")
     parts = to_tables(tree, embed_schema=embed)
-    files = {tree_file(name): table_bytes(next(parts), parts)}
+    first = next(parts)
+    if description is not None:
+        more = {_DESCRIPTION_KEY: json.dumps(plain(description))}
+        first = first.replace_schema_metadata(first.schema.metadata | more)
+    files = {tree_file(name): table_bytes(first, parts)}
     if not embed:
         files[schema_file(name)] = table_bytes(tree.schema.to_table())
     return files
+
+
+def description_of(content: bytes) -> Any:
+    """The one that a tree's file was stored with."""
+    metadata = pq.read_metadata(pa.BufferReader(content)).metadata
+    return json.loads(metadata.get(_DESCRIPTION_KEY, "null"))
 
 
 def tree_from_files(read: Callable[[str], bytes | None], name: str | None = None) -> Tree:

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from distdt.errors import InputError
 from distdt.runs.folder import WORK, Folder
+from distdt.tree.table import FORMAT_VERSION
 
 MANIFEST = "run.json"
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Manifest:
     fingerprint: str
     details: dict[str, Any]
     versions: dict[str, str]
+    execution: dict[str, Any]  # how it was run, which changes no result
     files: dict[str, str]  # the checksum for each name
 
     def to_bytes(self) -> bytes:
@@ -39,6 +40,7 @@ class Manifest:
                 raise ValueError
             version = int(body["format_version"])
             if version <= FORMAT_VERSION:
+                body = {"execution": {}} | body  # which version 1 lacks
                 manifest = cls(**{field.name: body[field.name] for field in fields(cls)})
                 # Overwriting deletes what these name, so none may lead out of the folder.
                 if not (manifest.id.isalnum() and all(map(is_valid_name, manifest.files))):

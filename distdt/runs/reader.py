@@ -30,6 +30,7 @@ class Run:
         self.fingerprint = manifest.fingerprint
         self.details = manifest.details
         self.versions = manifest.versions
+        self.execution = manifest.execution
         self.file_names = list(manifest.files)
         self.tree_names = files.tree_names(manifest.files)  # the unnamed tree is not among them
 
@@ -45,10 +46,17 @@ class Run:
         """Whether the run holds a file or a table of this name."""
         return name in self._manifest.files or files.table_file(name) in self._manifest.files
 
+    def tree_name(self, name: str | None) -> str | None:
+        """No name stands for the run's only or main tree."""
+        is_only = name is None and not self.has(files.tree_file(None)) and len(self.tree_names) == 1
+        return self.tree_names[0] if is_only else name
+
+    def description(self, name: str) -> Any:
+        """The `options`, `details` and `fingerprint` of a named tree's fit, if it has its own."""
+        return files.description_of(self.bytes(files.tree_file(name)))
+
     def tree(self, name: str | None = None) -> Tree:
-        """The named tree; without a name, the run's only or main one."""
-        if name is None and not self.has(files.tree_file(None)) and len(self.tree_names) == 1:
-            name = self.tree_names[0]
+        name = self.tree_name(name)
         if not self.has(files.tree_file(name)):
             raise self._no_such_tree(name)
         if name not in self._last_tree:

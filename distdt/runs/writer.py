@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from distdt import __version__
 from distdt.errors import InputError
-from distdt.locations import Location, check_lasting, shown
+from distdt.locations import Location, check_lasting, ray_job_id, shown
 from distdt.runs import files, publishing
 from distdt.runs.checkpoint import CHECKPOINTS, Checkpoint
 from distdt.runs.folder import WORK, Folder
@@ -45,6 +45,8 @@ class RunWriter:
         self.options = dict(options or {})
         self.fingerprint = fingerprint
         self.details: dict[str, Any] = {}
+        self.execution: dict[str, Any] = {"engine": None, "workers": None, "job_id": ray_job_id()}
+        self.execution |= {"started": _now(), "tasks": [], "driver_bytes": 0}
         self.keep_checkpoint = False  # even though the run is published
         self._overwrite = overwrite
         self._folder = Folder(location)
@@ -90,9 +92,9 @@ class RunWriter:
         )
         return Checkpoint(self._folder, identity[:32])
 
-    def write_tree(self, tree: Tree, name: str | None = None) -> None:
-        """Store the run's one tree, or one of several under its name."""
-        for file, content in files.tree_files(tree, name).items():
+    def write_tree(self, tree: Tree, name: str | None = None, description: Any = None) -> None:
+        """Store the run's one tree, or one of several under its name and with its `description`."""
+        for file, content in files.tree_files(tree, name, description).items():
             self.write_bytes(file, content)
 
     def write_table(self, name: str, table: pa.Table) -> None:
@@ -120,7 +122,7 @@ class RunWriter:
         return Manifest(
             id=self._id,
             kind=self.kind,
-            finished=datetime.now(UTC).isoformat(timespec="seconds"),
+            finished=_now(),
             options=_without_credentials(self.options),
             fingerprint=self.fingerprint,
             details=self.details,
@@ -129,8 +131,13 @@ class RunWriter:
                 "python": platform.python_version(),
                 **{name: sys.modules[name].__version__ for name in loaded},
             },
+            execution=self.execution,
             files=self._checksums,
         )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _without_credentials(value: Any) -> Any:

@@ -4,7 +4,6 @@ from distdt.tree.comparison import matching, q_tree
 from distdt.tree.counts import ClassCounts
 from distdt.tree.ragged import Ragged
 from distdt.tree.routing import route
-from distdt.tree.shape import breadth_first
 from distdt.tree.tree import Tree
 
-__all__ = ["ClassCounts", "Ragged", "Tree", "breadth_first", "matching", "q_tree", "route"]
+__all__ = ["ClassCounts", "Ragged", "Tree", "matching", "q_tree", "route"]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from distdt.compiled import frozen, kernel
-from distdt.tree.ragged import Ragged, spans
+from distdt.tree.ragged import Ragged
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +40,8 @@ class ClassCounts:
         return len(self.classes)
 
     def take(self, nodes: np.ndarray) -> "ClassCounts":
-        starts = self.classes.starts
-        lengths = starts[nodes + 1] - starts[nodes]
-        entries = spans(starts[nodes], lengths)
-        classes = Ragged.from_lengths(lengths, self.classes.values[entries])
+        starts, entries = self.classes.places_of(nodes)
+        classes = Ragged(starts, self.classes.values.take(entries))
         weights = None if self.weights is None else self.weights[entries]
         return ClassCounts(self.n_classes, classes, self.counts[entries], weights)
 

@@ -5,6 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from distdt.compiled import frozen, kernel
+
+Spans = tuple[np.ndarray, np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -35,11 +39,28 @@ class Ragged:
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def take(self, indexes: np.ndarray) -> "Ragged":
-        lengths = self.starts[indexes + 1] - self.starts[indexes]
-        return Ragged.from_lengths(lengths, self.values[spans(self.starts[indexes], lengths)])
+        starts, places = self.places_of(indexes)
+        return Ragged(starts, self.values.take(places))
+
+    def places_of(self, indexes: np.ndarray) -> Spans:
+        """`spans` of these lists."""
+        return spans(self.starts[:-1], self.starts[1:], indexes)
 
 
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Ranges laid end to end: starts (7, 2) and lengths (2, 3) give 7, 8, 2, 3, 4."""
-    shifts = starts - (np.cumsum(lengths) - lengths)
-    return np.repeat(shifts, lengths) + np.arange(lengths.sum())
+def spans(firsts: np.ndarray, stops: np.ndarray, which: np.ndarray | None = None) -> Spans:
+    """Some ranges laid end to end: 7 to 9 and 2 to 5 give starts 0, 2, 5 in 7, 8, 2, 3, 4."""
+    arrays = firsts, stops, np.arange(len(firsts)) if which is None else which
+    return _spans(*(frozen(np.ascontiguousarray(it, np.int64)) for it in arrays))
+
+
+@kernel
+def _spans(firsts: np.ndarray, stops: np.ndarray, which: np.ndarray) -> Spans:
+    starts = np.empty(len(which) + 1, np.int64)
+    starts[0] = 0
+    for n in range(len(which)):
+        starts[n + 1] = starts[n] + stops[which[n]] - firsts[which[n]]
+    places = np.empty(starts[-1], np.int64)
+    for n in range(len(which)):
+        for place in range(starts[n], starts[n + 1]):
+            places[place] = firsts[which[n]] + place - starts[n]
+    return starts, places

@@ -5,26 +5,33 @@ import numpy as np
 from distdt.compiled import frozen, kernel
 
 
-def breadth_first(first_child: np.ndarray, n_children: np.ndarray) -> np.ndarray:
-    """The nodes that node 0 reaches, in a Tree's order. Siblings must already be adjacent."""
-    return _breadth_first(
-        frozen(np.ascontiguousarray(first_child, np.int64)),
-        frozen(np.ascontiguousarray(n_children, np.int32)),
-    )
+def breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes that node 0 reaches, in a Tree's order, and how many children each has.
+
+    Siblings keep their order. A negative parent is none.
+    """
+    return _breadth_first(frozen(np.ascontiguousarray(parent, np.int64)))
 
 
 @kernel
-def _breadth_first(first_child: np.ndarray, n_children: np.ndarray) -> np.ndarray:
-    order = np.empty(len(n_children), np.int64)
-    order[0] = 0
-    visited, queued = 0, 1
+def _breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    links = np.empty((2, len(parent)), np.int32)
+    first_child, next_sibling = links[0], links[1]
+    for node in range(len(parent)):
+        first_child[node] = 0  # none, since the root is no child
+    for node in range(len(parent) - 1, 0, -1):
+        if parent[node] >= 0:
+            next_sibling[node], first_child[parent[node]] = first_child[parent[node]], node
+    order, n_children = np.empty(len(parent), np.int64), np.empty(len(parent), np.int32)
+    order[0], visited, queued = 0, 0, 1
     while visited < queued:
-        node = order[visited]
-        visited += 1
-        for child in range(first_child[node], first_child[node] + n_children[node]):
-            order[queued] = child
+        child, before = first_child[order[visited]], queued
+        while child:
+            order[queued], child = child, next_sibling[child]
             queued += 1
-    return order[:queued]
+        n_children[visited] = queued - before
+        visited += 1
+    return order[:queued], n_children[:queued]
 
 
 @kernel(allocates=False)

@@ -16,7 +16,7 @@ from distdt.tree.ragged import Ragged
 from distdt.tree.tree import Tree
 from distdt.tree.validation import fault_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DENSE_CELLS = 2**22  # of `class_counts`, the most that are held in memory at once
 
 _METADATA_KEY = b"distdt"
@@ -50,6 +50,7 @@ def _without_class_counts(tree: Tree, embed_schema: bool) -> pa.Table:
     feature = pa.array(tree.feature, mask=tree.feature < 0)
     starts, codes = tree.categories.starts, tree.categories.values
     tested = np.repeat(tree.feature[tree.parent], tree.categories.lengths)
+    solver = np.full(len(tree), -1, np.int8) if tree.solver is None else tree.solver
     columns = {
         "node": np.arange(len(tree)),
         "parent": pa.array(tree.parent, mask=tree.parent < 0),
@@ -67,6 +68,7 @@ def _without_class_counts(tree: Tree, embed_schema: bool) -> pa.Table:
         "feature_index": feature,
         "category_codes": _lists(starts, codes),
         "label_index": pa.array(tree.label, mask=tree.label < 0),
+        "solver": pa.array(tree.solvers, pa.string()).take(pa.array(solver, mask=solver < 0)),
     }
     if tree.items is not None:
         columns["items"] = _lists(tree.items.starts, tree.labels.take(tree.items.values))
@@ -137,6 +139,11 @@ def _tree(
     else:
         labels = pa.array(metadata["classes"], pa.string())
         counts = _class_counts(table, class_counts, len(labels))
+    solver, solvers = None, ()
+    if "solver" in table.column_names:
+        named = table["solver"].dictionary_encode().combine_chunks()
+        solver = named.indices.fill_null(-1).cast(pa.int8()).to_numpy()
+        solvers = tuple(named.dictionary.to_pylist())
     parent = column("parent", np.int64, -1)
     if parent[0] != -1 or (np.diff(parent) < 0).any() or parent[-1] >= len(table):
         raise DamagedTreeError("has its nodes out of order")
@@ -155,6 +162,8 @@ def _tree(
         counts=counts,
         weight_unit=float(metadata["weight_unit"]),
         items=items,
+        solver=solver,
+        solvers=solvers,
     )
 
 

@@ -5,9 +5,9 @@ goes to the first. A categorical feature has two or more, each listing the categ
 to it. Anything else that arrives at a node follows its *default child*, the largest.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,8 @@ from distdt.tree.shape import breadth_first, fill_depths, fill_largest_children
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_AT_LEAF = {"feature": -1, "threshold": np.nan, "score": np.nan, "solver": -1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +41,22 @@ class Tree:
     counts: ClassCounts | None = None  # classification: in units of `weight_unit`
     weight_unit: float = 1.0  # weights are whole multiples of this, so that sums are exact
     items: Ragged | None = None  # identification: the places in `labels` of each leaf's items
+    solver: np.ndarray | None = None  # int8 place in `solvers` of what found the split; else -1
+    solvers: tuple[str, ...] = ()
+
+    @classmethod
+    def build(cls, parent: np.ndarray, **members: Any) -> "Tree":
+        """From nodes in any order, the root first. Those that it does not reach are left out.
+
+        Members are all but `n_children`. A scalar in place of an array is for every node.
+        """
+        order, n_children = breadth_first(parent)
+        for name, value in members.items():
+            if isinstance(value, np.ndarray | Ragged | ClassCounts):
+                members[name] = value.take(order)
+            elif isinstance(value, np.generic) and name != "weight_unit":
+                members[name] = np.broadcast_to(value, len(order))
+        return cls(n_children=n_children, **members)
 
     def __len__(self) -> int:
         return len(self.feature)
@@ -107,23 +125,14 @@ class Tree:
 
     def cut(self, is_cut: np.ndarray) -> "Tree":
         """The tree with each marked node made a leaf."""
-        n_children = np.where(is_cut, 0, self.n_children)
-        kept = breadth_first(self.first_child, n_children)
-        is_cut = is_cut[kept]
-        return replace(
-            self,
-            feature=np.where(is_cut, -1, self.feature[kept]),
-            n_children=n_children[kept],
-            threshold=np.where(is_cut, np.nan, self.threshold[kept]),
-            takes_missing=self.takes_missing[kept],
-            categories=self.categories.take(kept),
-            n_rows=self.n_rows[kept],
-            label=self.label[kept],
-            score=np.where(is_cut, np.nan, self.score[kept]),
-            proven=self.proven[kept] | (is_cut & ~self.is_leaf[kept]),
-            counts=None if self.counts is None else self.counts.take(kept),
-            items=None if self.items is None else self.items.take(kept),
-        )
+        members = {
+            it.name: getattr(self, it.name) for it in fields(self) if it.name != "n_children"
+        }
+        for name, at_leaf in _AT_LEAF.items():
+            if members[name] is not None:
+                members[name] = np.where(is_cut, at_leaf, members[name])
+        members["proven"] = self.proven | (is_cut & ~self.is_leaf)
+        return Tree.build(np.where(is_cut[self.parent], -1, self.parent), **members)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each node, with the columns of tree.parquet."""

@@ -7,11 +7,17 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
+from distdt.cart.metrics import rightly_labelled
 from distdt.cart.pruning import collapse_prices
+from distdt.tree import Tree
 from scripts.benchmarks import tables
 from scripts.benchmarks.harness import Row, once, race, seconds
 
 N_ROWS, N_TRAINING = 1_000_000, 30_000
+
+
+def prices_of(tree: Tree) -> np.ndarray:
+    return collapse_prices(tree, tree.weight - rightly_labelled(tree))
 
 
 def rows() -> Iterator[Row]:
@@ -33,7 +39,7 @@ def rows() -> Iterator[Row]:
     yield Row.speedup("Predict 10,000 x 3,000 sparse", "scikit-learn", ours, theirs)
 
     X, y = real[0][:N_TRAINING], real[1][:N_TRAINING]
-    ours = seconds(lambda: collapse_prices(TreeClassifier().fit(X, y).tree_))
+    ours = seconds(lambda: prices_of(TreeClassifier().fit(X, y).tree_))
     theirs = once(lambda: DecisionTreeClassifier().cost_complexity_pruning_path(X, y))
     yield Row.speedup(f"Fit and pruning path, {N_TRAINING:,} x 20", "scikit-learn", ours, theirs, 2)
     tree = model.tree_

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from distdt import QAOA
-from distdt.cart import Options, grow
 from distdt.cart.criteria import TWOING
+from distdt.cart.options import Options
+from distdt.cart.rows.local import LocalRows
 from distdt.cart.split.sampled import SampledSolver
 from distdt.cart.split.sampled.objective import Objective
 from distdt.cart.split.tables import tables_of
-from distdt.data.encoder import Dataset, encode
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.evidence import findings
+from distdt.fit import fit, rows_of_reading
 from distdt.tree import q_tree
 from scripts.benchmarks.harness import Row, shared
 
@@ -21,14 +22,14 @@ TARGETS = {"adult": "marital-status", "flights": "carrier", "ames": "MS SubClass
 ADULT_LEFT_OUT = "age fnlwgt education-num capital-gain capital-loss hours-per-week native-country"
 
 
-def dataset_of(name: str, drop: Sequence[str] = ()) -> Dataset:
+def dataset_of(name: str, drop: Sequence[str] = ()) -> LocalRows:
     options = ReadOptions(drop=tuple(drop))
     reading = read_table(shared(f"more/{name}.csv.gz"), options, target=TARGETS[name])
-    return encode(reading.table, TARGETS[name])
+    return rows_of_reading(reading, Options())
 
 
 @functools.cache
-def adult_categories() -> Dataset:
+def adult_categories() -> LocalRows:
     return dataset_of("adult", ADULT_LEFT_OUT.split())
 
 
@@ -36,8 +37,8 @@ def adult_categories() -> Dataset:
 def column_tables() -> list[np.ndarray]:
     """`counts[value, class]` for each text column of the three data sets."""
     tables = []
-    for dataset in map(dataset_of, TARGETS):
-        for column in dataset.schema.categorical_columns:
+    for dataset in (dataset_of(name).dataset for name in TARGETS):
+        for column in dataset.domain.schema.categorical_columns:
             shape = dataset.domain.n_codes[column], len(dataset.domain.classes)
             tables.append(np.zeros(shape, int))
             np.add.at(tables[-1], (dataset.codes[column], dataset.y), 1)
@@ -62,8 +63,8 @@ def median_chances(solver: QAOA, tables: Sequence[np.ndarray]) -> dict[str, floa
 def adult_q_trees(solver: SampledSolver) -> list[float]:
     """At depth 6, for ten seeds."""
     dataset = adult_categories()
-    exact = grow(dataset, Options(6))
-    return [q_tree(exact, grow(dataset, Options(6, solver=solver, seed=n))) for n in range(10)]
+    exact = fit(dataset, Options(6)).tree
+    return [q_tree(exact, fit(dataset, Options(6, solver=solver, seed=n)).tree) for n in range(10)]
 
 
 def rows() -> Iterator[Row]:

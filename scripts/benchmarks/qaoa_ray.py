@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from distdt import QAOA
-from distdt.cart import Options, grow
+from distdt.cart.options import Options
+from distdt.cart.rows.local import LocalRows
 from distdt.engine import open_engine
+from distdt.fit import fit
 from scripts.benchmarks.harness import Row, seconds
 from scripts.benchmarks.qaoa_quality import adult_categories
 
 
 def rows() -> Iterator[Row]:
-    dataset = adult_categories()
+    dataset = adult_categories().dataset
     cases = {
         "depth 10": Options(10, solver=QAOA()),
         "depth 10, p = 20": Options(10, solver=QAOA(layers=20)),
@@ -22,8 +24,9 @@ def rows() -> Iterator[Row]:
     times: dict[tuple[str, int], float] = defaultdict(lambda: math.inf)
     for workers in (1, 2) * 3:  # in turns, since the machine's speed drifts
         with open_engine("ray", workers) as engine:
+            rows = LocalRows(dataset, engine)
             for name, settings in cases.items():
-                time = seconds(partial(grow, dataset, settings, engine))
+                time = seconds(partial(fit, rows, settings))
                 times[name, workers] = min(times[name, workers], time)
     for name in cases:
         work = f"QAOA tree on Adult's categories, {name}, two Ray workers"

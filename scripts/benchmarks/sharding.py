@@ -50,43 +50,43 @@ def drive(data: str, kind: str, workers: str) -> None:
 
     Start-up is left out: the workers load their libraries and kernels on four files first.
     """
-    from distdt.cart import Options, grow
-    from distdt.cart.rows import sharded
-    from distdt.data.encoder import encode
-    from distdt.data.fragments import fragments_of
+    from distdt.cart.options import Options
+    from distdt.cart.rows.sharded import ShardedPartition
     from distdt.data.reading import ReadOptions, read_table
-    from distdt.data.summary import survey_fragments
     from distdt.engine import open_engine
+    from distdt.fit import fit, rows_of_files, rows_of_reading
 
-    count, rounds = sharded.Shards.count, []
+    count, rounds, options = ShardedPartition.count, [], Options(DEPTH)
 
-    def timed_count(self: sharded.Shards, nodes: np.ndarray) -> np.ndarray:
+    def timed_count(self: ShardedPartition, nodes: np.ndarray) -> np.ndarray:
         start = time.perf_counter()
         total = count(self, nodes)
         rounds.append((time.perf_counter() - start, total.nbytes))
         return total
 
     with open_engine("ray" if kind == "ray" else "local", int(workers)) as engine:
-        few = fragments_of([f"{data}/[0-3].parquet"])
-        survey = survey_fragments(few, "class", ReadOptions(), None, engine.map)
-        sharded.grow_sharded(survey, Options(DEPTH), engine)
-        sharded.Shards.count = timed_count
+        with rows_of_files(
+            [f"{data}/[0-3].parquet"], "class", ReadOptions(), options, engine
+        ) as few:
+            fit(few, options)
+        ShardedPartition.count = timed_count
         start = time.perf_counter()
         if kind == "whole":
-            dataset = encode(read_table(data, target="class").table, "class", mapper=engine.map)
-            read = time.perf_counter() - start
-            tree = grow(dataset, Options(DEPTH), engine)
+            rows = rows_of_reading(read_table(data, target="class"), options, engine)
+            read = load = time.perf_counter() - start
+            tree = fit(rows, options).tree
         else:
-            survey = survey_fragments(
-                fragments_of([data]), "class", ReadOptions(), None, engine.map
-            )
-            read = time.perf_counter() - start
-            tree = sharded.grow_sharded(survey, Options(DEPTH), engine)
+            with rows_of_files([data], "class", ReadOptions(), options, engine) as rows:
+                read = time.perf_counter() - start
+                rows.fingerprint()
+                load = time.perf_counter() - start - read
+                tree = fit(rows, options).tree
         seconds = time.perf_counter() - start
         peaks = dict(engine.map(peak_memory, range(8), keys=range(8)))
     answer = int(tree.n_rows @ np.arange(len(tree)))
     memory = {"peak": peak_memory()[1], "workers_peak": sum(peaks.values())}
-    print(json.dumps({"seconds": seconds, "read": read, "rounds": rounds, "tree": answer} | memory))
+    times = {"seconds": seconds, "read": read, "load": load, "rounds": rounds}
+    print(json.dumps(times | {"tree": answer} | memory))
 
 
 def measure(data: Path, kind: str, workers: int) -> dict[str, Any]:
@@ -128,13 +128,13 @@ def rows() -> Iterator[Row]:
         "The workers' peak memory", "the encoded data", held / encoded, 2, sizes, at_most=True
     )
 
-    (load, _), *levels = one["rounds"]
+    load, levels = one["load"], one["rounds"]
     counting = sum(seconds for seconds, _ in levels)
     rest = one["seconds"] - one["read"] - load - counting
     for stage, seconds in {
-        "survey": one["read"],
-        "load, and count the root": load,
-        f"route and count, in {len(levels)} rounds": counting,
+        "summarise": one["read"],
+        "load": load,
+        f"partition and count, in {len(levels)} rounds": counting,
         "choose splits, and finish small nodes": rest,
     }.items():
         yield Row(f"1 worker: {stage}", "", seconds, unit="s")

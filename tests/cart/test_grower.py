@@ -7,17 +7,18 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 from distdt import TreeClassifier, q_tree
-from distdt.cart import Options, grow
-from distdt.cart.grow import callbacks, grower
-from distdt.cart.rows import slices
+from distdt.cart.grow import callbacks
+from distdt.cart.options import Options
+from distdt.cart.rows import base, local
 from distdt.data.columns import columns_of
 from distdt.data.datasets import load_dataset
-from distdt.data.encoder import encode, encode_columns
 from distdt.data.reading import read_table
 from distdt.engine import open_engine
+from distdt.fit import fit, rows_of_table
 from distdt.runs import RunWriter
 from distdt.tree.table import to_table
 from tests.cart import reference
+from tests.cart.fitting import grow, rows_of
 
 
 def assert_same_nodes(tree, expected):
@@ -32,8 +33,8 @@ def assert_same_nodes(tree, expected):
 @pytest.mark.parametrize("criterion", ["twoing", "gini", "entropy"])
 @pytest.mark.parametrize("most_cells", [0, 10**6], ids=["stepwise", "descending"])
 def test_agrees_with_the_reference_node_for_node(criterion, most_codes, most_cells, monkeypatch):
-    monkeypatch.setattr(grower, "MOST_CELLS", most_cells)
-    monkeypatch.setattr(slices, "most_codes_to_count", lambda *_: most_codes)
+    monkeypatch.setattr(local, "MOST_CELLS", most_cells)
+    monkeypatch.setattr(local, "most_codes_to_count", lambda *_: most_codes)
     for seed in range(60):
         rng = np.random.default_rng([seed, 1])
         columns, y = reference.tie_heavy_table(seed)
@@ -91,11 +92,11 @@ def test_the_tree_does_not_depend_on_how_it_is_grown(options, monkeypatch):
     assert_same(X.iloc[shuffled], y[shuffled])
     assert_same(X, y, n_jobs=3)
     with monkeypatch.context() as stepwise:
-        stepwise.setattr(grower, "MOST_CELLS", 0)
+        stepwise.setattr(local, "MOST_CELLS", 0)
         assert_same(X, y)
-    monkeypatch.setattr(grower, "_BATCH_BYTES", 0)
+    monkeypatch.setattr(base, "_FRONTIER_BYTES", 0)
     for most_codes in (0, 10_000):
-        monkeypatch.setattr(slices, "most_codes_to_count", lambda *_, most=most_codes: most)
+        monkeypatch.setattr(local, "most_codes_to_count", lambda *_, most=most_codes: most)
         assert_same(X, y)
 
 
@@ -140,23 +141,24 @@ def test_an_interrupted_fit_resumes_with_less_to_do(workers, tmp_path, monkeypat
     monkeypatch.setattr(callbacks, "_LEAST_SECONDS", 0.0)
     monkeypatch.setattr(callbacks, "_TIME_SHARE", np.inf)
     X, y = reference.mixed_table(1, 15_000)
-    dataset, settings = encode_columns(columns_of(X), y), Options(max_depth=12)
+    columns, options = columns_of(X), Options(max_depth=12)
 
-    def fit(progress):
+    def attempt(progress):
         with (
             RunWriter(tmp_path / "run", kind="fit") as run,
             open_engine("local", workers) as engine,
         ):
-            return grow(dataset, settings, engine, progress=progress, checkpoint=run.checkpoint)
+            rows = rows_of_table(columns, y, options, engine)
+            return fit(rows, options, progress=progress, run=run).tree
 
     def stop_halfway(fraction):
         if fraction > 0.6:
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        fit(stop_halfway)
+        attempt(stop_halfway)
     fractions = []
-    assert to_table(fit(fractions.append)).equals(to_table(grow(dataset, settings)))
+    assert to_table(attempt(fractions.append)).equals(to_table(TreeClassifier(12).fit(X, y).tree_))
     assert fractions[0] > 0.5
     assert fractions[-1] == pytest.approx(1)
 
@@ -175,17 +177,17 @@ def test_node_counts_on_the_papers_data(name, root, sizes, shared):
         reading = read_table(shared("uci/connect-4.csv.gz"), target="class")
     else:
         reading = load_dataset(name)
-    dataset = encode(reading.table, reading.target)
+    dataset = rows_of(reading.table, reading.target)
     trees = {height: grow(dataset, Options(height)) for height in sizes}
     assert {height: len(tree) for height, tree in trees.items()} == sizes
-    assert dataset.schema.name(trees[3].feature[0]) == root
+    assert dataset.domain.schema.name(trees[3].feature[0]) == root
     assert q_tree(trees[7].cut(trees[7].depth >= 5), trees[5]) == 1
 
 
 @pytest.mark.parametrize(("name", "target"), [("adult", "marital-status"), ("flights", "carrier")])
 def test_every_split_is_proven_on_wide_columns(name, target, shared):
     reading = read_table(shared(f"more/{name}.csv.gz"), target=target)
-    tree = grow(encode(reading.table, target), Options())
+    tree = grow(rows_of(reading.table, target), Options())
     assert len(tree) > 1000
     assert tree.proven.all()
 
@@ -195,7 +197,7 @@ def test_a_heuristic_split_is_marked_and_announced():
     with pytest.warns(UserWarning, match="heuristic"):
         model = TreeClassifier(3, criterion="gini").fit(X[["wide"]], y)
     assert not model.tree_.proven[0]
-    dataset = encode_columns(columns_of(X[["wide"]]), y)
+    dataset = rows_of_table(columns_of(X[["wide"]]), y, Options())
     assert grow(dataset, Options(3)).proven.all()
     assert not grow(dataset, replace(Options(3), exact_limit=3)).proven[0]
 

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distdt import TreeClassifier, best_split, load
-from distdt.cart import Options, grow
-from distdt.cart.rows import slices
-from distdt.data.encoder import encode
+from distdt.cart.options import Options
+from distdt.cart.rows import local
 from distdt.data.reading import read_table
 from distdt.tree import table as tree_table
 from distdt.tree.table import to_table
+from tests.cart.fitting import grow, rows_of
 
 
 def test_the_exact_search_counts_values_too():
@@ -33,10 +33,10 @@ def test_a_higher_limit_allows_more_work():
 def test_where_the_search_gives_up_does_not_depend_on_the_layout(monkeypatch):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({f"c{n}": rng.integers(n, size=1500).astype(str) for n in (9, 18, 40, 90)})
-    dataset = encode(pa.table(frame.assign(y=rng.integers(19, size=1500))), "y")
+    dataset = rows_of(pa.table(frame.assign(y=rng.integers(19, size=1500))), "y")
     trees = []
     for most_codes in 0, 2**16:
-        monkeypatch.setattr(slices, "most_codes_to_count", lambda *_, most=most_codes: most)
+        monkeypatch.setattr(local, "most_codes_to_count", lambda *_, most=most_codes: most)
         trees.append(to_table(grow(dataset, Options(max_depth=4))))
     assert trees[0].equals(trees[1])
     assert False in trees[0]["proven"].to_pylist()
@@ -44,20 +44,20 @@ def test_where_the_search_gives_up_does_not_depend_on_the_layout(monkeypatch):
 
 def test_flights_stays_proven(shared):
     table = read_table(shared("more/flights.csv.gz"), target="carrier").table
-    assert grow(encode(table, "carrier"), Options()).proven.all()
+    assert grow(rows_of(table, "carrier"), Options()).proven.all()
 
 
 def test_memory_follows_the_counts_that_are_not_zero(tmp_path, monkeypatch):
     monkeypatch.setattr(tree_table, "DENSE_CELLS", 2**18)
     monkeypatch.setattr("distdt.runs.files.DENSE_CELLS", 2**18)
     rng = np.random.default_rng(0)
-    X, y = rng.random((6000, 2)), np.arange(6000) % 2000
+    X, y = rng.random((6000, 2)), (np.arange(6000) % 2000).astype(str)
     TreeClassifier().fit(X[:99], y[:99]).predict_proba(X[:1])  # so that no compiling is traced
     tracemalloc.start()
     try:
         TreeClassifier().fit(X, y).save(tmp_path / "run")
         model = load(tmp_path / "run")
-        assert model.predict_proba(X[:1]).argmax() == y[0]
+        assert model.predict_proba(X[:1]).argmax() == 0
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

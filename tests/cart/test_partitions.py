@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from distdt import InputError, best_split
-from distdt.cart import Options
-from distdt.cart.split.single import search_table
+from distdt.cart.options import Options
+from distdt.cart.single import search_table
 from tests.cart.reference import SCORES, brute_force
 
 

@@ -4,12 +4,31 @@ import numpy as np
 import pytest
 
 from distdt import TreeClassifier, q_tree
-from distdt.cart import Options, accuracy, grow
-from distdt.cart.pruning import collapse_prices, cross_validate, prune
-from distdt.cart.rows.sample import folds_of, train_and_test
+from distdt.cart.grow.grower import grow
+from distdt.cart.metrics import rightly_labelled
+from distdt.cart.options import Options
+from distdt.cart.predict import leaves_of
+from distdt.cart.pruning import collapse_prices
+from distdt.cart.pruning import prune as prune_by
+from distdt.cart.rows.local import LocalRows
+from distdt.cart.rows.sample import Sample
 from distdt.data.columns import columns_of
-from distdt.data.encoder import encode_columns
+from distdt.fit import fit, rows_of_table
+from distdt.tree.table import to_table
 from tests.cart.reference import mixed_table
+
+
+def losses(tree):
+    return tree.weight - rightly_labelled(tree)
+
+
+def prune(tree, alpha):
+    return prune_by(tree, losses(tree), alpha)
+
+
+def members(sample, y):
+    totals = np.bincount(y)
+    return sample.members(y, 0 * totals, totals)
 
 
 def smallest_best_subtree(tree, alpha):
@@ -27,42 +46,63 @@ def smallest_best_subtree(tree, alpha):
 @pytest.mark.parametrize("seed", range(4))
 def test_pruning_gives_the_smallest_best_subtree(seed, branching):
     tree = TreeClassifier(branching=branching).fit(*mixed_table(seed, 512)).tree_
-    steps = np.unique(collapse_prices(tree))
+    steps = np.unique(collapse_prices(tree, losses(tree)))
     assert len(steps) > 3
     for alpha in [*(steps + 1e-9), *(steps[1:] - 1e-9), 1 / 512]:
         assert q_tree(prune(tree, alpha), smallest_best_subtree(tree, Fraction(alpha))) == 1
 
 
-def test_cross_validation_equals_pruning_and_testing_each_fold():
+def test_cross_validation_equals_pruning_and_testing_a_copy_of_each_fold():
     X, y = mixed_table(0, 600)
-    dataset, settings = encode_columns(columns_of(X), y), Options(seed=3)
-    tree = grow(dataset, settings)
-    folds = folds_of(dataset, 4, 3)
-    path = cross_validate(tree, dataset, settings, folds)
+    options = Options(seed=3, ccp_alpha="cv", folds=4)
+    rows = rows_of_table(columns_of(X), y, options)
+    tree, path, dataset = grow(rows, options), fit(rows, options).path, rows.dataset
     right = np.zeros(len(path.alphas))
-    for fold in range(4):
-        fold_tree = grow(dataset.take(np.flatnonzero(folds != fold)), settings)
-        held_out = dataset.take(np.flatnonzero(folds == fold))
-        right += [accuracy(prune(fold_tree, a), held_out) * len(held_out) for a in path.alphas]
+    for fold in Sample(3).folds(4):
+        fold_tree = grow(LocalRows(dataset.take(members(fold, dataset.y))), options)
+        assert to_table(fold_tree).equals(to_table(grow(rows, options, fold)))
+        held_out = members(fold.held_out(), dataset.y)
+        for place, alpha in enumerate(path.alphas):
+            pruned = prune(fold_tree, alpha)
+            predicted = pruned.label[leaves_of(pruned, dataset, held_out)]
+            right[place] += np.count_nonzero(predicted == dataset.y[held_out])
     assert path.errors == pytest.approx(1 - right / 600)
     assert path.n_leaves.tolist() == [prune(tree, alpha).n_leaves for alpha in path.alphas]
     limit = path.errors.min() + path.standard_errors[path.errors.argmin()]
     assert path.errors[path.chosen] <= limit < path.errors[path.chosen + 1 :].min()
 
 
-def test_the_pruned_tree_ignores_row_order_and_workers():
+def test_the_pruned_tree_ignores_workers():
     X, y = mixed_table(1, 3000)
     model = TreeClassifier(ccp_alpha="cv").fit(X, y)
-    again = TreeClassifier(ccp_alpha="cv", n_jobs=2).fit(X[::-1], y[::-1])
+    again = TreeClassifier(ccp_alpha="cv", n_jobs=2).fit(X, y)
     assert q_tree(model.tree_, again.tree_) == 1
     assert model.pruning_path_.errors.tolist() == again.pruning_path_.errors.tolist()
     assert model.get_n_leaves() < TreeClassifier().fit(X, y).get_n_leaves() / 4
 
 
-def test_the_test_part_is_stratified_and_seeded():
-    X, y = mixed_table(2, 1000)
-    dataset = encode_columns(columns_of(X), y)
-    train, test = train_and_test(dataset, 0.2, 0)
-    assert (len(train), len(test)) == (800, 200)
-    assert np.abs(np.bincount(test.y) - 0.2 * np.bincount(dataset.y)).max() <= 1
-    assert test.fingerprint() != train_and_test(dataset, 0.2, 1)[1].fingerprint()
+@pytest.mark.parametrize("seed", range(5))
+def test_samples_part_the_rows_evenly_by_class_and_need_only_a_position(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(4, 1000, p=[0.6, 0.3, 0.09, 0.01]).astype(np.uint16)
+    totals, training = np.bincount(y), Sample(seed, 0.2)
+    test = members(training.held_out(), y)
+    folds = [members(fold.held_out(), y) for fold in training.folds(5)]
+    assert sorted(np.concatenate([test, *folds])) == list(range(1000))
+    assert [len(part) for part in (test, *folds)] == [200, *[160] * 5]
+    assert np.abs(np.bincount(y[test], None, 4) - 0.2 * totals).max() <= 1
+    for fold, held_out in zip(training.folds(5), folds, strict=True):
+        assert np.abs(np.bincount(y[held_out], None, 4) - 0.16 * totals).max() <= 2
+        assert set(members(fold, y)) == set(members(training, y)) - set(held_out)
+    later = training.held_out().members(y[300:], np.bincount(y[:300], None, 4), totals)
+    assert (later + 300).tolist() == test[test >= 300].tolist()
+    assert len(np.intersect1d(test, members(Sample(seed + 9, 0.2).held_out(), y))) < 70
+
+
+def test_neighbours_share_a_fold_as_often_as_chance_has_it():
+    y = np.zeros(5000, np.uint16)
+    folds = np.empty(5000, int)
+    for number, fold in enumerate(Sample(1).folds(10)):
+        folds[members(fold.held_out(), y)] = number
+    for lag in 1, 2, 10, 64:
+        assert np.mean(folds[lag:] == folds[:-lag]) == pytest.approx(0.1, abs=0.02)

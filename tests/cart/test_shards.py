@@ -8,31 +8,30 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError, Uniform
-from distdt.cart import Options, grow
-from distdt.cart.rows import sharded
-from distdt.data import fragments
-from distdt.data.encoder import encode
-from distdt.data.fragments import fragments_of
-from distdt.data.reading import ReadOptions, read_table
-from distdt.data.summary import survey_fragments
+from distdt.cart.options import Options
+from distdt.cart.rows import shard, sharded
+from distdt.data.reading import ReadOptions, fragments, read_table
 from distdt.engine import SERIAL
+from distdt.fit import fit, rows_of_files, rows_of_reading
 from distdt.tree.table import to_table
 from tests.cart.reference import mixed_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*heuristic")
 
 
-def surveyed(*locations, max_bins=None):
-    found = fragments_of([str(location) for location in locations])
-    return survey_fragments(found, "y", ReadOptions(), max_bins, SERIAL.map)
+def sharded_rows(*locations, max_bins=None):
+    names = list(map(str, locations))
+    return rows_of_files(names, "y", ReadOptions(), Options(max_bins=max_bins), SERIAL)
 
 
-def assert_same_tree(survey, whole, settings, max_bins=None):
-    reading = read_table(whole, target="y")
-    expected = grow(encode(reading.table, "y", max_bins=max_bins), settings)
-    found = sharded.grow_sharded(survey, settings, SERIAL)
-    assert len(expected) > 1
-    assert to_table(found).equals(to_table(expected), check_metadata=True)
+def assert_same_model(rows, whole, options):
+    expected = fit(rows_of_reading(read_table(whole, target="y"), options), options)
+    with rows:
+        found = fit(rows, options)
+    assert len(expected.tree) > 1
+    assert to_table(found.tree).equals(to_table(expected.tree), check_metadata=True)
+    assert found.description() == expected.description()
+    assert found.metrics("") | {"seconds": 0} == expected.metrics("") | {"seconds": 0}
 
 
 @pytest.fixture
@@ -50,35 +49,37 @@ def misleading(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "max_bins"),
+    "options",
     [
-        (Options(), None),
-        (Options(5), 16),
-        (Options(criterion="gini", min_samples_leaf=7), None),
-        (Options(branching="multiway"), 300),
-        (Options(6, solver=Uniform(shots=8, wide="exact", max_qubits=8), seed=4), None),
+        Options(),
+        Options(5, max_bins=16),
+        Options(criterion="gini", min_samples_leaf=7),
+        Options(branching="multiway", max_bins=300),
+        Options(6, solver=Uniform(shots=8, wide="exact", max_qubits=8), seed=4),
+        Options(5, ccp_alpha="cv", folds=3, test_size=0.25, seed=2),
     ],
 )
 @pytest.mark.parametrize("source", ["parts", "part-*.csv", "whole.parquet"])
-def test_shards_give_the_single_process_tree(misleading, source, settings, max_bins, monkeypatch):
+def test_shards_give_the_single_process_tree(misleading, source, options, monkeypatch):
     monkeypatch.setattr(fragments, "_FRAGMENT_ROWS", 1000)
     monkeypatch.setattr(sharded, "_SHARD_BYTES", 8000)
-    survey = surveyed(misleading / source, max_bins=max_bins)
-    assert len(survey.fragments) >= 3
-    assert_same_tree(survey, misleading / "whole.parquet", settings, max_bins)
-    assert not sharded._held
+    rows = sharded_rows(misleading / source, max_bins=options.max_bins)
+    assert len(rows.summary.fragments) >= 3
+    assert_same_model(rows, misleading / "whole.parquet", options)
+    assert not shard.held
 
 
-def test_a_lost_shard_is_read_again_and_replayed(misleading, monkeypatch):
-    serve, rng, misses = sharded._serve, np.random.default_rng(0), []
+@pytest.mark.parametrize("options", [Options(), Options(4, ccp_alpha="cv", test_size=0.5)])
+def test_a_lost_shard_is_read_again_and_replayed(misleading, options, monkeypatch):
+    serve, rng, misses = shard.serve, np.random.default_rng(0), []
 
-    def forgetful(survey, function, call):
-        if rng.random() < 0.2 and sharded._held.pop(call.key, None):
+    def forgetful(summary, method, call):
+        if rng.random() < 0.2 and shard.held.pop(call.key, None):
             misses.append(call.key)
-        return serve(survey, function, call)
+        return serve(summary, method, call)
 
-    monkeypatch.setattr(sharded, "_serve", forgetful)
-    assert_same_tree(surveyed(misleading / "parts"), misleading / "whole.parquet", Options())
+    monkeypatch.setattr(shard, "serve", forgetful)
+    assert_same_model(sharded_rows(misleading / "parts"), misleading / "whole.parquet", options)
     assert len(misses) > 1
 
 
@@ -97,8 +98,8 @@ def test_fragments_that_read_differently_alone_are_reconciled(tmp_path):
         "c": [None] * 6,
         "y": ["many", "10"] * 3,
     }
-    assert_same_tree(
-        surveyed(write_parts(tmp_path, digits, words)), tmp_path / "whole.csv", Options()
+    assert_same_model(
+        sharded_rows(write_parts(tmp_path, digits, words)), tmp_path / "whole.csv", Options()
     )
 
 
@@ -108,7 +109,9 @@ def test_fragments_that_read_differently_alone_are_reconciled(tmp_path):
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_fragment_of_nothing_but_na_follows_the_others(cells, step, tmp_path):
     parts = [{"x": cells, "y": ["a", "b"]}, {"x": ["NA", "n/a", None], "y": ["c"] * 3}][::step]
-    assert_same_tree(surveyed(write_parts(tmp_path, *parts)), tmp_path / "whole.csv", Options())
+    assert_same_model(
+        sharded_rows(write_parts(tmp_path, *parts)), tmp_path / "whole.csv", Options()
+    )
 
 
 def test_a_run_among_the_files_is_not_data(cli, misleading):
@@ -119,7 +122,7 @@ def test_a_run_among_the_files_is_not_data(cli, misleading):
 def test_a_column_in_folder_names_is_read(tmp_path):
     X, y = mixed_table(1, 500)
     pq.write_to_dataset(pa.table(X.assign(y=y)), tmp_path / "data", partition_cols=["narrow"])
-    assert_same_tree(surveyed(tmp_path / "data"), tmp_path / "data", Options())
+    assert_same_model(sharded_rows(tmp_path / "data"), tmp_path / "data", Options())
 
 
 @pytest.mark.parametrize(
@@ -127,15 +130,19 @@ def test_a_column_in_folder_names_is_read(tmp_path):
     [
         ({"x": np.arange(3000) / 7}, {"x": -np.arange(3000) / 7}, "'x' has more .* --max-bins"),
         ({"x": [1, 2]}, {"z": [1, 2]}, "different columns"),
-        ({"x": np.arange(50) / 7}, {"x": ["none", "some"]}, "'x' holds numbers in some files"),
-        ({"x": ["1 kg", "2 kg"]}, {"x": ["500 g"]}, "'x' is in kg in .*0.csv, and in g in"),
-        ({"x": ["10%", "20%"]}, {"x": [0.3]}, "'x' is in % in .*, and without a unit in"),
-        ({"x": ["13/01/2024"]}, {"x": ["01/13/2024"]}, "'x' is written as %d/%m/%Y in"),
+        (
+            {"x": np.arange(50) / 7},
+            {"x": ["none", "some"]},
+            "'x', in .*part-1.csv: 'some' is not a",
+        ),
+        ({"x": ["1 kg", "2 kg"]}, {"x": ["500 g"]}, "'x', in .*1.csv: '500 g' is not a number"),
+        ({"x": ["10%", "20%"]}, {"x": [0.3]}, "'x', in .*1.csv: '0.3' is not a number"),
+        ({"x": ["13/01/2024"]}, {"x": ["01/13/2024"]}, "'x', in .*csv: .* is not a date"),
     ],
 )
 def test_unusable_data_sets_are_refused_by_name(first, second, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        surveyed(write_parts(tmp_path, first | {"y": "a"}, second | {"y": "b"}))
+        sharded_rows(write_parts(tmp_path, first | {"y": "a"}, second | {"y": "b"}))
 
 
 @pytest.mark.parametrize("change", [{"c": ["a", "n"]}, {"y": [0, 2]}])
@@ -143,14 +150,14 @@ def test_a_code_outside_the_domain_never_reaches_a_kernel(tmp_path, change):
     part = {"c": ["a", "b"], "y": [0, 1]}
     pd.DataFrame(part).to_csv(tmp_path / "first.csv", index=False)
     pd.DataFrame(part | change).to_csv(tmp_path / "other.csv", index=False)
-    domain = surveyed(tmp_path / "first.csv").domain
+    domain = sharded_rows(tmp_path / "first.csv").domain
     with pytest.raises(InputError, match=r"other\.csv changed during the fit"):
-        replace(surveyed(tmp_path / "other.csv"), domain=domain).encode(0)
+        replace(sharded_rows(tmp_path / "other.csv").summary, domain=domain).encode(0)
 
 
 def test_a_file_is_never_counted_twice(misleading):
     with pytest.raises(InputError, match="named twice"):
-        surveyed(misleading / "part-*.csv", misleading / "part-1.csv")
+        sharded_rows(misleading / "part-*.csv", misleading / "part-1.csv")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -164,9 +171,11 @@ def test_a_file_that_changes_is_noticed_whatever_its_size_and_time(tmp_path, suf
     part = {"c": ["a", "b"], "y": [0, 1]}
     write(0, part)
     write(1, part)
-    survey = surveyed(tmp_path)
-    assert surveyed(tmp_path).fingerprint() == survey.fingerprint()
+    rows = sharded_rows(tmp_path)
+    with sharded_rows(tmp_path) as same:
+        fingerprint = same.fingerprint()
     write(1, part | change)
     with pytest.raises(InputError, match=rf"part-1\.{suffix} changed during the fit"):
-        sharded.grow_sharded(survey, Options(), SERIAL)
-    assert surveyed(tmp_path).fingerprint() != survey.fingerprint()  # so no checkpoint is resumed
+        fit(rows, Options())
+    with sharded_rows(tmp_path) as changed:
+        assert changed.fingerprint() != fingerprint  # so no checkpoint is resumed

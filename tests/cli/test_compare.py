@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from distdt import QAOA, best_split, q_tree
-from distdt.cart import Options, grow
-from distdt.data.encoder import encode
+from distdt.cart.options import Options
+from distdt.cart.split.tables import shots_needed, tables_of
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.compare import interval
-from distdt.experiments.evidence import searched_tables, shots_needed
+from distdt.experiments.evidence import split_evidence
 from distdt.runs import open_run
+from tests.cart.fitting import grow, rows_of
 from tests.cart.sampled import slow
 
 
@@ -91,12 +92,17 @@ def test_evidence_covers_exactly_the_problems_that_were_solved(data, branching, 
         return solve(self, tables, *rest)
 
     monkeypatch.setattr(QAOA, "solve", recording)
-    dataset = encode(read_table(data, ReadOptions(), target="y").table, "y")
+    dataset = rows_of(read_table(data, ReadOptions(), target="y").table, "y")
     solver = QAOA(shots=1, wide="exact", max_qubits=8)
     settings = Options(7, branching=branching, solver=solver, min_samples_leaf=2)
-    *_, tables = searched_tables(dataset, grow(dataset, settings), settings)
-    assert len(solved) > 20
-    assert sorted(each(tables)) == sorted(solved)
+    tree, n_solved = grow(dataset, settings), len(solved)
+    splits = split_evidence(dataset, settings)
+    assert len(splits) == n_solved > 20
+    tables = tables_of([np.array(counts) for counts in splits["counts"].to_pylist()])
+    assert sorted(each(tables)) == sorted(solved[:n_solved])
+    assert [np.sum(counts) for counts in splits["counts"].to_pylist()] == list(
+        tree.n_rows[splits["node"].to_numpy()]
+    )
 
 
 def test_a_wide_attribute_is_refused_or_solved_exactly_on_record(cli, compare, data, tmp_path):

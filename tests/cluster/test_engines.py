@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from distdt.cart import Options, grow
-from distdt.data.encoder import encode
+from distdt.cart.options import Options
 from distdt.engine import Outcome, open_engine
 from distdt.runs import tree_from_files
 from scripts.workloads import N_SHARDS, WORKLOADS, misleading_shard, result_of
+from tests.cart.fitting import grow, rows_of
 
 
 def traced(function, *arguments):
@@ -57,7 +57,7 @@ def test_the_result_is_that_of_one_thread(name, engine, workloads, cli, tmp_path
 
 def test_each_shard_misleads_and_together_they_do_not(workloads):
     for shard in range(N_SHARDS):
-        alone = grow(encode(misleading_shard(shard, 5000), "y"), Options(max_depth=1))
+        alone = grow(rows_of(misleading_shard(shard, 5000), "y"), Options(max_depth=1))
         assert alone.schema.name(alone.feature[0]) == "decoy"
     trees, _ = workloads["shards"].expected
     assert tree_from_files(trees.get).to_frame()["feature"][0] == "signal"

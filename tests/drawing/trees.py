@@ -6,16 +6,17 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart import Options, apply, grow
+from distdt.cart.options import Options
+from distdt.cart.predict import apply
 from distdt.data.columns import columns_of
-from distdt.data.encoder import encode
+from tests.cart.fitting import grow, rows_of
 
 AWKWARD = ["R&D", "<5", "O'Hara", '"x"', "</script>", "=1+1", "a\\nb", "&amp;", "[red]", "é,ü"]
 
 
 def tree_of(columns, **settings):
     """The target is the column `y`."""
-    return grow(encode(pa.table(columns), "y"), Options(**settings))
+    return grow(rows_of(pa.table(columns), "y"), Options(**settings))
 
 
 def predictions(tree, table):

@@ -5,12 +5,13 @@ import sys
 import pytest
 
 import distdt
-from distdt.cart import Options, grow
+from distdt.cart.options import Options
 from distdt.data.datasets import load_dataset
-from distdt.data.encoder import encode
 from distdt.experiments.sweep import classification, read_sweep
+from distdt.fit import fit
 from distdt.runs import open_run
 from scripts.workloads import result_of
+from tests.cart.fitting import grow, rows_of
 from tests.ray_fixtures import ROOT, wait_until
 
 ROWS = "colour;size;y\n" + "".join(f"c{n % 5};{n % 3},5;k{n % 5 % 2}\n" for n in range(30))
@@ -33,8 +34,8 @@ def grown(monkeypatch):
     calls = []
     monkeypatch.setattr(
         classification,
-        "grow",
-        lambda data, settings: calls.append(settings) or grow(data, settings),
+        "fit",
+        lambda data, settings: calls.append(settings) or fit(data, settings),
     )
     return calls
 
@@ -57,7 +58,7 @@ def test_a_grid_does_shared_work_once_and_matches_direct_calls(cli, config, grow
     assert len(grown) == 14
     assert sorted(run.tree_names) == list(metrics["tree"])
 
-    car = encode(load_dataset("car").table, "class")
+    car = rows_of(load_dataset("car").table, "class")
     for row in metrics.query("solver == 'qaoa'").itertuples():
         solver = distdt.QAOA(layers=int(row.layers), shots=2)
         tree = grow(car, Options(row.height, solver=solver, seed=row.seed))

@@ -2,15 +2,15 @@ from functools import cache
 
 import pyarrow as pa
 
-from distdt.cart import Options, grow
-from distdt.data.encoder import encode
+from distdt.cart.options import Options
 from distdt.runs import RunWriter, open_run
+from tests.cart.fitting import grow, rows_of
 
 
 @cache
 def small_tree():
     table = pa.table({"colour": ["red", "blue", "red"], "y": ["a", "b", "a"]})
-    return grow(encode(table, "y"), Options())
+    return grow(rows_of(table, "y"), Options())
 
 
 def write(location, mark):

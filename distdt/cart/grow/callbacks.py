@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distdt.cart.nodes import Nodes
-from distdt.cart.split_log import Growth
+from distdt.cart.rows.base import Partition
+from distdt.cart.split_log import SplitLog
 from distdt.cart.splits import Splits
 
 if TYPE_CHECKING:
     from distdt.runs import Checkpoint
+
+Progress = Callable[[float], None]
 
 _NAME = "splits"
 _LEAST_SECONDS = 1.0  # between checkpoints
@@ -20,20 +23,18 @@ _TIME_SHARE = 0.02  # that saving them may take
 
 
 class Monitor:
-    def __init__(
-        self,
-        growth: Growth,
-        progress: Callable[[float], None] | None,
-        checkpoint: "Checkpoint | None",
-    ) -> None:
-        """Brings `growth` up to the checkpoint, if there is one."""
-        self._growth, self._progress, self._checkpoint = growth, progress, checkpoint
-        if checkpoint and (saved := checkpoint.load(_NAME)):
-            growth.graft(growth.roots.ids, Splits(**saved))
-        self._total = max(self._work(growth.roots), 1.0)
-        self._left = self._work(growth.open_nodes())
+    def __init__(self, progress: Progress | None, checkpoint: "Checkpoint | None") -> None:
+        self._progress, self._checkpoint = progress, checkpoint
         self._due = time.monotonic() + _LEAST_SECONDS
         self._lock = threading.Lock()
+
+    def resume(self, log: SplitLog, partition: Partition) -> None:
+        """Bring a new log and its partition up to the checkpoint, and watch them from now on."""
+        self._log, self._max_depth = log, partition.splitter.rules.max_depth
+        if self._checkpoint and (saved := self._checkpoint.load(_NAME)):
+            log.renumber_and_add(Splits(**saved))
+            partition.apply(log.splits())
+        self._total, self._left = max(self._work(log.roots), 1.0), self._work(log.open_nodes())
 
     def advance(self, searched: Nodes, opened: Nodes | None = None) -> None:
         with self._lock:
@@ -41,11 +42,10 @@ class Monitor:
             if self._progress:
                 self._progress(1 - self._left / self._total)
             if self._checkpoint and (start := time.monotonic()) >= self._due:
-                self._checkpoint.save(_NAME, self._growth.splits()._asdict())
+                self._checkpoint.save(_NAME, self._log.splits()._asdict())
                 self._due = start + max(_LEAST_SECONDS, (time.monotonic() - start) / _TIME_SHARE)
 
     def _work(self, nodes: Nodes) -> float:
         """A guess: each row is visited once for each level that is likely to follow."""
-        rules = self._growth.rules
-        sizes = nodes.sizes(rules)
-        return float(sizes @ np.minimum(rules.max_depth - nodes.depths, np.log2(sizes)))
+        levels = np.minimum(self._max_depth - nodes.depths, np.log2(nodes.n_rows))
+        return float(nodes.n_rows @ levels)

@@ -1,4 +1,7 @@
-"""Histograms of the counted columns: the weight of each class at each code."""
+"""Histograms of the histogram columns: the weight of each class at each code.
+
+With weights, one more plane counts rows.
+"""
 
 from typing import Any
 
@@ -8,6 +11,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from distdt.cart.layout import CACHED_CELLS, VECTOR_BYTES, Layout
+from distdt.cart.splits import Splits
 from distdt.compiled import kernel, prefetch, subroutine
 
 _ROWS_A_FLUSH = 255  # what a byte can count
@@ -28,7 +32,7 @@ def count(
     y: np.ndarray,
     weights: np.ndarray,
     order: np.ndarray,
-    bounds: np.ndarray,
+    slices: np.ndarray,
     nodes: np.ndarray,
     space: np.ndarray,
     histograms: np.ndarray,
@@ -37,7 +41,7 @@ def count(
     n_columns = matrix.shape[1]
     for place in range(len(nodes)):
         rows, histogram = (
-            order[bounds[nodes[place], 0] : bounds[nodes[place], 1]],
+            order[slices[nodes[place], 0] : slices[nodes[place], 1]],
             histograms[place],
         )
         by_vectors = len(space) and len(rows) * n_columns > 2 * histogram.size
@@ -51,6 +55,54 @@ def count(
                 _count_by_vectors(matrix, offsets, y, chunk, space, histogram)
             else:
                 _count_by_cells(matrix, offsets, y, weights, chunk, histogram)
+
+
+@kernel
+def plan_subtraction(splits: Splits) -> tuple[np.ndarray, np.ndarray]:
+    """The children to count; and for each open child its parent, and a range of those counted.
+
+    The largest child is never counted: its histogram is its parent's less its siblings'. Any other
+    has the parent -1, and its own histogram at the start of the range.
+    """
+    wanted = np.empty(len(splits.children), np.int64)
+    sources = np.empty((len(wanted), 3), np.int64)
+    n_open = n_wanted = first = 0
+    for parent in range(len(splits.records)):
+        children = splits.children[first : first + splits.records[parent]["n_children"]]
+        first += len(children)
+        largest, first_wanted = 0, n_wanted
+        for child in range(1, len(children)):
+            if children[child]["n_rows"] > children[largest]["n_rows"]:
+                largest = child
+        for child in range(len(children)):
+            if children[child]["is_open"]:
+                source = sources[n_open]
+                source[0], source[1], source[2] = -1, n_wanted, n_wanted
+                if child == largest:
+                    source[0], source[1] = parent, first_wanted
+                    source[2] = first_wanted + len(children) - 1
+                n_open += 1
+            if child != largest and (children[child]["is_open"] or children[largest]["is_open"]):
+                wanted[n_wanted] = splits.records[parent]["first_child"] + child
+                n_wanted += 1
+    return wanted[:n_wanted], sources[:n_open]
+
+
+@kernel(allocates=False)
+def subtract_siblings(
+    sources: np.ndarray, parents: np.ndarray, counted: np.ndarray, histograms: np.ndarray
+) -> None:
+    """Write the `histograms` of the open children."""
+    for child in range(len(histograms)):
+        parent, start, stop = sources[child, 0], sources[child, 1], sources[child, 2]
+        own = histograms[child]
+        cells, source = own.flat, (counted[start] if parent < 0 else parents[parent]).flat
+        for cell in range(own.size):
+            cells[cell] = source[cell]
+        for sibling in range(start, stop):
+            source = counted[sibling].flat
+            for cell in range(own.size):
+                cells[cell] -= source[cell]
 
 
 @subroutine(inline=True)

@@ -1,57 +1,60 @@
 """Rearrange each split node's slice of the rows into its children's slices."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from distdt.cart.layout import CACHED_CELLS, Lists, code_of, first_at_least, row_of
+from distdt.cart.splits import Splits
 from distdt.compiled import int64, kernel, prefetch, subroutine
 
 _ROWS_AHEAD = 64
 
-Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+class PartitionScratch(NamedTuple):
+    child_of_code: np.ndarray
+    child_of_row: np.ndarray
+    order: np.ndarray  # room to sort each of these three
+    entries: np.ndarray
+    sparse: np.ndarray
 
 
 @kernel(allocates=False)
 def partition(
+    splits: Splits,
     columns: np.ndarray,
     matrix: np.ndarray,
-    records: np.ndarray,
-    n_codes: np.ndarray,
-    codes: np.ndarray,
     order: np.ndarray,
     lists: Lists,
-    scratch: Scratch,
+    scratch: PartitionScratch,
 ) -> None:
-    """Apply the fields of a `Splits`, parents first. Writes `order` and `lists`.
-
-    `scratch` has room for a child for each code and for each row, a row order, a list and the
-    sparse list.
-    """
+    """Apply the splits, parents first. Writes `order` and `lists`."""
     child_of_code, child_of_row, spare_order, spare_list, spare_sparse = scratch
-    entries, bounds, _, _, sparse, sparse_bounds = lists
+    entries, slices, _, _, sparse, sparse_slices = lists
     n_children_read = n_codes_read = 0
-    for split in records:
+    for split in splits.records:
         for child in range(split["n_children"]):
-            for _ in range(n_codes[n_children_read + child]):
-                child_of_code[codes[n_codes_read]] = child
+            for _ in range(splits.children[n_children_read + child]["n_codes"]):
+                child_of_code[splits.codes[n_codes_read]] = child
                 n_codes_read += 1
         n_children_read += split["n_children"]
         if not split["has_open_child"]:
             continue
 
         column = columns[split["feature"]]
-        start, stop = bounds[split["node"]]
+        start, stop = slices[split["node"]]
         place = np.uint64(column["place"])
         if column["zero_code"] >= 0:
             zero_child = _side(split, column, column["zero_code"])
             for row in order[start:stop]:
                 child_of_row[row] = zero_child
-            first, last = sparse_bounds[split["node"]]
+            first, last = sparse_slices[split["node"]]
             for entry in sparse[first_at_least(sparse, first, last, column["offset"]) : last]:
                 code = code_of(entry) - column["offset"]
                 if code >= column["n_codes"]:
                     break
                 child_of_row[row_of(entry)] = _side(split, column, code)
-        elif column["is_listed"]:
+        elif column["is_presorted"]:
             for entry in entries[place, start:stop]:
                 code = code_of(entry)
                 is_real = column["is_real"]
@@ -69,12 +72,12 @@ def partition(
                 child_of_row[rows[n]] = child_of_code[matrix[rows[n], place]]
 
         children = slice(split["first_child"], split["first_child"] + split["n_children"])
-        _sort_by_child(order, start, stop, child_of_row, spare_order, bounds[children])
-        for listed in range(len(entries)):
-            _sort_by_child(entries[listed], start, stop, child_of_row, spare_list, bounds[children])
-        if len(sparse_bounds):
-            start, stop = sparse_bounds[split["node"]]
-            _sort_by_child(sparse, start, stop, child_of_row, spare_sparse, sparse_bounds[children])
+        _sort_by_child(order, start, stop, child_of_row, spare_order, slices[children])
+        for one in range(len(entries)):
+            _sort_by_child(entries[one], start, stop, child_of_row, spare_list, slices[children])
+        if len(sparse_slices):
+            start, stop = sparse_slices[split["node"]]
+            _sort_by_child(sparse, start, stop, child_of_row, spare_sparse, sparse_slices[children])
 
 
 @subroutine(inline=True)
@@ -91,7 +94,7 @@ def _sort_by_child(
     spare: np.ndarray,
     children: np.ndarray,
 ) -> None:
-    """A stable sort of one slice, which also writes the bounds of the `children`."""
+    """A stable sort of one slice, which also writes the slices of the `children`."""
     if len(children) == 2:
         # Write to both sides and advance one: a jump here would be mispredicted half the time.
         left = right = np.uint64(start)

@@ -1,46 +1,84 @@
-"""Set rows aside for testing. The choice depends on their content and the seed, not their order."""
+"""Which rows a tree is grown on, or tested on.
 
-from itertools import chain
+The seed shuffles the rows of each class, and the classes follow each other. Test rows and folds
+are dealt along that order, so each gets its share of every class. A row's place in it follows from
+its class and from how many of that class come before it, so a shard can work it out alone.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from distdt.checks import whole_number
-from distdt.data.encoder import Dataset
-from distdt.errors import InputError
+from distdt.compiled import frozen, kernel
+from distdt.hashing import GOLDEN, scramble
 
-_MAX_FOLDS = 10_000
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_ROUNDS = 6
 
 
-def folds_of(dataset: Dataset, n_folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. Every class is dealt evenly."""
-    whole_number("The number of folds", n_folds, 2, _MAX_FOLDS)
-    if len(dataset) < 2:
-        raise InputError("Cross-validation needs more than 1 sample.")
-    folds = np.empty(len(dataset), np.int32)
-    folds[_shuffled_by_class(dataset, seed)] = np.arange(len(dataset)) % n_folds
-    return folds
+@dataclass(frozen=True)
+class Sample:
+    """The rows other than the test rows and `fold`; or, if `is_held_out`, the last so left out."""
+
+    seed: int = 0
+    test_size: float = 0.0
+    n_folds: int = 0
+    fold: int = 0
+    is_held_out: bool = False
+
+    def held_out(self) -> "Sample":
+        return replace(self, is_held_out=True)
+
+    def folds(self, n_folds: int) -> "list[Sample]":
+        return [replace(self, n_folds=n_folds, fold=fold) for fold in range(n_folds)]
+
+    def multiplicities(self, y: np.ndarray, earlier: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """For a run of rows, given the rows of each class before it and in the whole data set."""
+        places = np.empty(len(y), np.int64)
+        firsts = np.cumsum(totals) - totals
+        _shuffle(frozen(y), earlier.copy(), firsts, totals.copy(), np.uint64(self.seed), places)
+        n_tested = (self.test_size * places).astype(np.int64)  # of the places before each
+        is_test = (self.test_size * (places + 1)).astype(np.int64) > n_tested
+        if not self.n_folds:
+            return is_test == self.is_held_out
+        is_in_fold = (places - n_tested) % self.n_folds == self.fold
+        return ~is_test & (is_in_fold == self.is_held_out)
+
+    def members(self, y: np.ndarray, earlier: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """The uint32 rows of that run which count."""
+        if not (self.test_size or self.n_folds):
+            return np.arange(len(y), dtype=np.uint32)
+        return np.flatnonzero(self.multiplicities(y, earlier, totals)).astype(np.uint32)
 
 
-def train_and_test(dataset: Dataset, test_size: float, seed: int) -> tuple[Dataset, Dataset]:
-    """The test part has about this share of every class."""
-    if not 0 < test_size < 1 or not 0 < int(test_size * len(dataset)) < len(dataset):
-        raise InputError(
-            f"--test-size must be a share between 0 and 1 that leaves rows on both sides; "
-            f"{test_size:g} of {len(dataset):,} rows does not."
-        )
-    # Another stream than the folds', which are later drawn from the training part.
-    order = _shuffled_by_class(dataset, seed ^ (2**63 - 1))
-    is_test = np.diff(np.floor(test_size * np.arange(len(dataset) + 1))) > 0
-    return dataset.take(np.sort(order[~is_test])), dataset.take(np.sort(order[is_test]))
+ALL_ROWS = Sample()
 
 
-def _shuffled_by_class(dataset: Dataset, seed: int) -> np.ndarray:
-    hashes = np.full(len(dataset), seed, np.uint64)
-    columns = map(dataset.column, range(len(dataset.codes)))
-    for codes in chain([dataset.y], columns, [dataset.weights] if len(dataset.weights) else []):
-        hashes *= _MIXER
-        hashes ^= hashes >> np.uint64(29)
-        hashes += codes.astype(np.uint64)
-    hashes *= _MIXER
-    return np.lexsort((hashes, dataset.y))
+@kernel(allocates=False)
+def _shuffle(
+    y: np.ndarray,
+    ranks: np.ndarray,
+    firsts: np.ndarray,
+    totals: np.ndarray,
+    seed: np.uint64,
+    places: np.ndarray,
+) -> None:
+    """Write `places`, counting on in `ranks`.
+
+    A Feistel network permutes the numbers below a power of four. It is applied until the result
+    is a rank of the class.
+    """
+    for row in range(len(y)):
+        c, one = y[row], np.uint64(1)
+        key, rank, bits = scramble(scramble(seed + GOLDEN) + c), np.uint64(ranks[c]), one
+        ranks[c] += 1
+        while one << (bits + bits) < np.uint64(totals[c]):
+            bits += one
+        mask = (one << bits) - one
+        while True:
+            high, low = rank >> bits, rank & mask
+            for number in range(_ROUNDS):
+                high, low = low, high ^ scramble(key + np.uint64(number) * GOLDEN + low) & mask
+            rank = high << bits | low
+            if rank < np.uint64(totals[c]):
+                break
+        places[row] = firsts[c] + np.int64(rank)

@@ -1,39 +1,30 @@
-"""Training rows that stay on the workers.
-
-A *shard* is a few fragments of a data set, read and encoded by one worker. The driver sends each
-shard the newest splits and sums the counts that come back. A worker that lacks a shard, because
-its owner died or because it has just joined, reads the fragments again and replays every split.
-"""
+"""Training rows that stay on the workers. The driver sends splits, and sums the shards' counts."""
 
 import math
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
-from distdt.cart.grow.callbacks import Monitor
-from distdt.cart.grow.fitting import BUNDLES_A_WORKER, wide_columns
-from distdt.cart.grow.grower import Grower, bundles, finish
-from distdt.cart.layout import NO_LISTS, Layout, Lists, fill_matrix
-from distdt.cart.nodes import Frontier, Nodes
+from distdt.cart.layout import NO_LISTS, Layout
+from distdt.cart.nodes import Nodes
 from distdt.cart.options import Options
-from distdt.cart.rows.slices import Rows
-from distdt.cart.split.best import Rules
-from distdt.cart.split_log import Growth
-from distdt.cart.splits import Splits, joined
-from distdt.compiled import frozen
-from distdt.data.encoder import NO_WEIGHTS, Dataset, Domain
-from distdt.data.summary import Survey
-from distdt.engine import SERIAL, Engine, RefLost, RemoteRef, put
+from distdt.cart.rows import shard
+from distdt.cart.rows.base import BUNDLES_A_WORKER, GrowAll, Orders, Partition, Result, Rows
+from distdt.cart.rows.local import grow_bundle
+from distdt.cart.rows.sample import ALL_ROWS, Sample
+from distdt.cart.rows.shard import BundleRows, Call, Shard
+from distdt.cart.split.splitter import Splitter
+from distdt.cart.splits import Splits
+from distdt.cart.target import LeafStats
+from distdt.data.dataset import Dataset, Domain
+from distdt.data.summary import Summary
+from distdt.engine import SERIAL, Engine, RefLost, RemoteRef
 from distdt.errors import ClusterError, InputError
 from distdt.tree import Tree
-
-if TYPE_CHECKING:
-    from distdt.runs import Checkpoint
 
 _SHARD_BYTES = 2**28  # small enough to move, or to read again, in seconds
 _BUNDLE_BYTES = 2**25
@@ -41,116 +32,77 @@ _MAX_HISTOGRAM_BYTES = 2**25
 _ATTEMPTS = 5
 
 
-def grow_sharded(
-    survey: Survey,
-    settings: Options,
-    engine: Engine,
-    *,
-    progress: Callable[[float], None] | None = None,
-    checkpoint: "Checkpoint | None" = None,
-) -> Tree:
-    """The tree that `grow` gives for the same rows."""
-    wide_columns(survey.domain, settings)
-    rules = settings.rules(survey.n_rows)
-    growth = Growth(rules, np.zeros(1, np.int64), survey.class_counts.astype(np.int32)[None])
-    monitor = Monitor(growth, progress, checkpoint)
-    shards = Shards(survey, engine)
-    try:
-        shards.route(growth.splits())
-        grower = Grower(growth, shards, settings, engine, monitor)
-        bundle_rows = min(
-            _BUNDLE_BYTES // shards.row_bytes, survey.n_rows // (BUNDLES_A_WORKER * engine.workers)
-        )
+class ShardedRows(Rows):
+    """A context manager, on leaving which the workers drop the rows. It grows a tree at a time."""
 
-        def is_small(nodes: Nodes) -> np.ndarray:
-            """Whether its rows are fewer bytes than the counts that its descendants would send."""
-            descendants = 2.0 ** (np.minimum(rules.max_depth - nodes.depths, 8) - 2)
-            traffic = descendants * shards.bytes_a_count / shards.row_bytes
-            return nodes.sizes(rules) <= np.minimum(traffic, bundle_rows)
-
-        work = bundles(grower.grow([Frontier(growth.open_nodes())], is_small), rules, bundle_rows)
-        while wave := list(islice(work, 4 * engine.workers)):
-            for roots, splits in zip(wave, shards.finish(wave, settings), strict=True):
-                grower.graft(roots, splits)
-        shards.release(engine)
-    finally:
-        shards.release(SERIAL)
-    return growth.to_tree(survey.domain)
-
-
-class _Call(NamedTuple):
-    key: tuple[str, int]  # the fit, and the shard
-    fragments: range
-    since: int  # how many of the driver's `route` calls the shard is thought to have seen
-    until: int
-    splits: Splits  # of the calls in between
-    request: Any
-
-
-class Shards:
-    """The driver's side: it answers a Grower as `Rows` does."""
-
-    lists: Lists = NO_LISTS
-
-    def __init__(self, survey: Survey, engine: Engine) -> None:
-        self._survey, self._engine = survey, engine
-        self.layout = Layout.of(survey.domain, math.inf)
-        self.row_bytes = self.layout.empty_matrix(1).nbytes
-        self._shape = len(survey.domain.classes), self.layout.n_cells
-        histogram_bytes = 4 * math.prod(self._shape)
-        if histogram_bytes > _MAX_HISTOGRAM_BYTES:
+    def __init__(self, summary: Summary, engine: Engine) -> None:
+        super().__init__(summary.domain, engine)
+        self.summary, self._layout = summary, Layout.of(summary.domain, math.inf)
+        self.row_bytes = len(self._layout.columns) * self._layout.empty_matrix(0).itemsize
+        n_cells, n_classes = self._layout.n_cells, self.target.n_stats
+        if 4 * n_cells * n_classes > _MAX_HISTOGRAM_BYTES:
             raise InputError(
-                f"With {self._shape[1]:,} values in all columns and {self._shape[0]:,} "
-                f"classes, each node's counts would pass the limit of {_MAX_HISTOGRAM_BYTES >> 20} "
-                "MiB for shards. Lower --max-bins, or --drop the widest columns."
+                f"With {n_cells:,} values in all columns and {n_classes:,} classes, each node's "
+                f"counts would pass the limit of {_MAX_HISTOGRAM_BYTES >> 20} MiB for shards. "
+                "Lower --max-bins, or --drop the widest columns."
             )
-        per_worker = math.ceil(survey.n_rows * self.row_bytes / _SHARD_BYTES / engine.workers)
-        self._fragments = _divided(survey.fragment_rows, engine.workers * max(per_worker, 2))
-        self.bytes_a_count = histogram_bytes * len(self._fragments)
-        self._fit = secrets.token_hex(8)
-        self._log: list[Splits] = []
-        self._n_sent = 0
+        per_worker = math.ceil(len(self) * self.row_bytes / _SHARD_BYTES / engine.workers)
+        n_shards = engine.workers * max(per_worker, 2)
+        self._shards = _divided(summary.class_counts.sum(axis=1), n_shards)
+        self.bytes_a_count = 4 * n_cells * n_classes * len(self._shards)
+        self._name = secrets.token_hex(8)
+        # The current tree: its sample, the events up to and with its start, and its splits.
+        self._sample, self._n_before, self._n_sent = ALL_ROWS, 1, 0
+        self.applied: list[Splits] = []
 
-    def route(self, splits: Splits) -> None:
-        """The shards hear of it with the next request, which saves a round trip."""
-        self._log.append(splits)
+    def __len__(self) -> int:
+        return self.summary.n_rows
 
-    def count(self, nodes: np.ndarray) -> np.ndarray:
-        total = np.zeros((len(nodes), *self._shape), np.int32)
-        for part in self._ask(_count, nodes):
-            total += part
-        return total
+    def __enter__(self) -> Self:
+        return self
 
-    def finish(self, wave: list[Nodes], settings: Options) -> list[Splits]:
-        """Move each bundle's rows from the shards straight to one worker, and finish it there."""
-        shared = self._survey.domain, settings, settings.rules(self._survey.n_rows)
-        for _ in range(_ATTEMPTS):
-            with suppress(RefLost):
-                parts = zip(*self._ask(_extract, [roots.ids for roots in wave]), strict=True)
-                return list(self._engine.map(_finish, zip(wave, parts, strict=True), shared=shared))
-        raise ClusterError(f"Workers died {_ATTEMPTS} times while they passed rows to each other.")
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        keys = [(self._name, number) for number in range(len(self._shards))]
+        engine = self.engine if error_type is None else SERIAL
+        list(engine.map(shard.forget, [self._name] * len(keys), keys=keys))
 
-    def release(self, engine: Engine) -> None:
-        keys = [(self._fit, shard) for shard in range(len(self._fragments))]
-        list(engine.map(_forget, [self._fit] * len(keys), keys=keys))
+    def fingerprint(self) -> str:
+        return self.domain.fingerprint(sum(self.ask(Shard.checksum)))
 
-    def _ask(self, function: Callable[..., Any], request: Any) -> Iterator[Any]:
+    def open(
+        self, options: Options, sample: Sample = ALL_ROWS, ignored: Collection[int] = ()
+    ) -> Partition:
+        self._n_before += len(self.applied) + 1
+        self._sample, self.applied = sample, []
+        stats = np.sum(list(self.ask(Shard.root_stats)), axis=0)
+        n_rows = int(stats.sum())
+        splitter = Splitter(options.rules(n_rows), self._layout.ignoring(ignored), len(stats))
+        return ShardedPartition(self, Nodes.root(n_rows, stats), splitter, options)
+
+    def leaf_stats(self, tree: Tree, sample: Sample) -> LeafStats:
+        parts = self.ask(Shard.leaf_stats, (tree, sample))
+        return LeafStats(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def map_samples(
+        self, function: Callable[..., Result], samples: Sequence[Sample], *shared: Any
+    ) -> Iterator[Result]:
+        return (function(self, *shared, sample) for sample in samples)
+
+    def ask(self, method: Callable[[Shard, Any], Any], request: Any = None) -> Iterator[Any]:
         """Each shard's answer, in no fixed order."""
-        since, self._n_sent = self._n_sent, len(self._log)
-        waiting = list(range(len(self._fragments)))
+        since, self._n_sent = self._n_sent, self._n_before + len(self.applied)
+        waiting = list(range(len(self._shards)))
         while waiting:
-            splits = joined(self._log[since:])
-            calls = [
-                _Call((self._fit, n), self._fragments[n], since, self._n_sent, splits, request)
-                for n in waiting
-            ]
-            answers = self._engine.map(
-                _serve, calls, shared=(self._survey, function), keys=[call.key for call in calls]
-            )
+            sample = self._sample if since < self._n_before else None
+            splits = Splits.joined(self.applied[max(since - self._n_before, 0) :])
+            news = since, self._n_sent, sample, splits, request
+            calls = [Call((self._name, number), self._shards[number], *news) for number in waiting]
+            keys, shared = [call.key for call in calls], (self.summary, method)
             waiting, since = [], 0
-            for call, answer in zip(calls, answers, strict=True):
+            answers = self.engine.map(shard.serve, calls, shared=shared, keys=keys)
+            for (_, number), answer in zip(keys, answers, strict=True):
                 if answer is None:
-                    waiting.append(call.key[1])
+                    waiting.append(number)
                 else:
                     yield answer
 
@@ -162,82 +114,57 @@ def _divided(fragment_rows: np.ndarray, n_shards: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 
-@dataclass
-class _Shard:
-    rows: Rows
-    n_seen: int = 0
+class ShardedPartition(Partition):
+    lists = NO_LISTS
+
+    def __init__(
+        self, rows: ShardedRows, root: Nodes, splitter: Splitter, options: Options
+    ) -> None:
+        super().__init__(root, splitter, options, rows.engine, is_remote=True)
+        self._rows = rows
+        share = len(rows) // (BUNDLES_A_WORKER * rows.engine.workers)
+        self._bundle_rows = min(_BUNDLE_BYTES // rows.row_bytes, share)
+
+    def apply(self, splits: Splits) -> None:
+        """The shards hear of it with the next request, which saves a round trip."""
+        self._rows.applied.append(splits)
+
+    def count(self, nodes: np.ndarray) -> np.ndarray:
+        shape = len(nodes), self.roots.stats.shape[1], self.splitter.layout.n_cells
+        total = np.zeros(shape, np.int32)
+        for part in self._rows.ask(Shard.count, nodes):
+            total += part
+        return total
+
+    def is_grown_apart(self, nodes: Nodes) -> np.ndarray:
+        """Whether its rows are fewer bytes than the counts that its descendants would send."""
+        descendants = 2.0 ** (np.minimum(self.splitter.rules.max_depth - nodes.depths, 8) - 2)
+        traffic = descendants * self._rows.bytes_a_count / self._rows.row_bytes
+        return nodes.n_rows <= np.minimum(traffic, self._bundle_rows)
+
+    def finish(self, grow_all: GrowAll, nodes: Nodes) -> Iterator[tuple[Nodes, Splits]]:
+        bundles, span = nodes.in_bundles(self._bundle_rows), 4 * self._engine.workers
+        shared = self._orders(grow_all), self._rows.domain
+        for start in range(0, len(bundles), span):
+            wave = bundles[start : start + span]
+            yield from zip(wave, self._finish(wave, shared), strict=True)
+
+    def _finish(self, wave: list[Nodes], shared: tuple[Orders, Domain]) -> list[Splits]:
+        """Move each bundle's rows from the shards straight to one worker, and grow it there."""
+        for _ in range(_ATTEMPTS):
+            with suppress(RefLost):
+                parts = self._rows.ask(Shard.extract, [roots.ids for roots in wave])
+                tasks = zip(wave, zip(*parts, strict=True), strict=True)
+                return list(self._engine.map(_grow_gathered, tasks, shared=shared))
+        raise ClusterError(f"Workers died {_ATTEMPTS} times while they passed rows to each other.")
 
 
-_held: dict[tuple[str, int], _Shard] = {}
-
-
-def _forget(fit: str, before: float = math.inf) -> None:
-    for key, shard in list(_held.items()):
-        if key[0] == fit and shard.n_seen < before:
-            _held.pop(key, None)
-
-
-def _serve(survey: Survey, function: Callable[..., Any], call: _Call) -> Any:
-    """On a worker. None asks for the call again, with every split."""
-    _forget(call.key[0], before=call.since)  # shards that missed a round have moved elsewhere
-    shard = _held.pop(call.key, None)
-    if shard is None or shard.n_seen not in (call.since, call.until):
-        if call.since > 0:
-            return None
-        del shard
-        shard = _load(survey, call.fragments)
-    if shard.n_seen < call.until:
-        shard.rows.make_room(call.splits)
-        shard.rows.route(call.splits)
-        shard.n_seen = call.until
-    _held[call.key] = shard
-    return function(shard, call.request)
-
-
-def _load(survey: Survey, fragments: range) -> _Shard:
-    layout = Layout.of(survey.domain, math.inf)
-    n_rows = int(survey.fragment_rows[fragments].sum())
-    matrix = layout.empty_matrix(n_rows)
-    y = np.empty(n_rows, np.uint16)
-    start = 0
-    for fragment in fragments:
-        dataset = survey.encode(fragment)
-        fill_matrix(dataset.codes, matrix[start : start + len(dataset)])
-        y[start : start + len(dataset)] = dataset.y
-        start += len(dataset)
-    lists = NO_LISTS._replace(bounds=np.array([[0, n_rows]], np.int32), y=frozen(y))
-    return _Shard(Rows(layout, matrix, lists, len(survey.domain.classes)))
-
-
-def _count(shard: _Shard, nodes: np.ndarray) -> np.ndarray:
-    return shard.rows.count(nodes)
-
-
-class _Extract(NamedTuple):
-    matrix: np.ndarray
-    y: np.ndarray
-    sizes: np.ndarray  # rows of each of the bundle's nodes
-
-
-def _extract(shard: _Shard, wave: list[np.ndarray]) -> list[RemoteRef[_Extract]]:
-    rows = shard.rows
-    return [
-        put(_Extract(rows.matrix.take(members, axis=0), rows.lists.y[members], sizes))
-        for members, sizes in map(rows.members, wave)
-    ]
-
-
-def _finish(
-    domain: Domain,
-    settings: Options,
-    rules: Rules,
-    task: tuple[Nodes, tuple[RemoteRef[_Extract], ...]],
+def _grow_gathered(
+    orders: Orders, domain: Domain, task: tuple[Nodes, tuple[RemoteRef[BundleRows], ...]]
 ) -> Splits:
     roots, refs = task
     matrices, ys, sizes = zip(*(part.get() for part in refs), strict=True)
     owners = np.concatenate([np.repeat(np.arange(len(part)), part) for part in sizes])
     order = np.argsort(owners, kind="stable")
     codes = list(np.concatenate(matrices).take(order, axis=0).T)
-    return finish(
-        Dataset(domain, codes, np.concatenate(ys)[order], NO_WEIGHTS), settings, rules, roots
-    )
+    return grow_bundle(orders, Dataset(domain, codes, np.concatenate(ys)[order]), roots)

@@ -2,72 +2,77 @@
 
 The first pass keeps missing values on the right, and ends by parting them from all the rest. If
 there are any, a second pass has them on the left. Of tied splits the lowest threshold wins, and at
-one threshold the first pass.
+one threshold the first pass. Both scans write the stats of their candidate's `left` side.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from distdt.cart.criteria import ENTROPY, numerator
+from distdt.cart.criteria import is_rational, numerator, slope
 from distdt.cart.layout import Lists, code_of, entry_of, first_at_least, row_of
 from distdt.cart.split.best import (
     TIES,
     WINS,
-    Contest,
-    add_value,
-    candidate_gain,
-    challenge,
+    Best,
+    Node,
+    Table,
+    add,
     clear,
-    crown,
+    compare_to_best,
+    gain_of,
+    set_best,
 )
 from distdt.compiled import subroutine
 
 _ZEROS = np.uint64(2**32 - 1)  # in place of a row: all of a sparse column's zeros
 
 
+class SortedColumn(NamedTuple):
+    """A real column's rows at the node."""
+
+    feature: int
+    missing_code: int
+    entries: np.ndarray
+    zeros: np.ndarray  # the stats of the entry for a sparse column's zeros
+
+
 @subroutine(inline=True)
-def scan_table(contest: Contest, feature: int, n_values: int, missing_code: int) -> None:
-    codes, m = contest.codes, contest.state[0]["m"]
-    has_missing = int(codes[n_values - 1] == missing_code)
+def scan_table(node: Node, table: Table, missing_code: int, left: np.ndarray, best: Best) -> None:
+    codes, last = table.codes, len(table.codes) - 1
+    has_missing = int(codes[last] == missing_code)
     for missing_left in range(1 + has_missing):
-        clear(contest.side, m)
+        clear(left, node.m)
         if missing_left:
-            add_value(contest, n_values - 1, 1)
+            add(left, 1, table.stats[last], node.m)
         missing_child = 1 - missing_left if has_missing else -1
-        for value in range(n_values - 1 - missing_left):
-            add_value(contest, value, 1)
-            gain = candidate_gain(contest)
-            _propose(contest, feature, gain, codes[value], codes[value + 1], missing_child)
-
-
-@subroutine
-def scan_list(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> None:
-    if column["zero_code"] >= 0:
-        entries = contest.gathered[: _gather(contest, feature, column, lists, node)]
-    else:
-        entries = lists.entries[column["place"], lists.bounds[node, 0] : lists.bounds[node, 1]]
-    _scan_entries(contest, feature, entries, column["missing_code"], lists)
+        for value in range(last - missing_left):
+            add(left, 1, table.stats[np.uint64(value)], node.m)
+            gain, gap = (
+                gain_of(node, left, best.state["min_gain"]),
+                (codes[value], codes[value + 1]),
+            )
+            _propose(node, table.feature, left, gain, gap, missing_child, best)
 
 
 @subroutine(inline=True)
-def _gather(contest: Contest, feature: int, column: np.void, lists: Lists, node: int) -> int:
-    """Fill `gathered` with a sparse column's entries at a node, and return their number.
-
-    One entry stands for all the zeros, whose stats is left in `other_side`.
-    """
-    zeros, gathered, m = contest.other_side, contest.gathered, contest.state[0]["m"]
+def gather_sparse(
+    node: Node, column: np.void, stored: np.ndarray, lists: Lists, into: SortedColumn
+) -> int:
+    """Write the column's entries, with which `stored` starts, and return their number."""
+    m, zeros, gathered = node.m, into.zeros, into.entries
     for c in range(m + 2):
-        zeros[c] = contest.node[c]
+        zeros[c] = node.stats[c]
     n_stored = n_negative = 0
-    for entry in lists.sparse[contest.starts[feature] : lists.sparse_bounds[node, 1]]:
+    for entry in stored:
         code, row = code_of(entry) - column["offset"], row_of(entry)
         if code >= column["n_codes"]:
             break
         is_negative = code < column["zero_code"]
         gathered[np.uint64(n_stored + 1 - is_negative)] = entry_of(code, row)
-        weight = lists.weights[row] if contest.rules.weighted else 1
-        zeros[contest.places[lists.y[row]]] -= weight
+        weight = lists.weights[row] if node.rules.weighted else 1
+        zeros[node.places[lists.y[row]]] -= weight
         zeros[m] -= weight
         n_stored, n_negative = n_stored + 1, n_negative + is_negative
     zeros[m + 1] -= n_stored
@@ -78,77 +83,82 @@ def _gather(contest: Contest, feature: int, column: np.void, lists: Lists, node:
     return n_stored + (zeros[m + 1] > 0)
 
 
-@subroutine(inline=True)
-def _scan_entries(
-    contest: Contest, feature: int, entries: np.ndarray, missing_code: int, lists: Lists
+@subroutine
+def scan_sorted(
+    node: Node, column: SortedColumn, lists: Lists, left: np.ndarray, best: Best
 ) -> None:
-    state, side, node = contest.state[0], contest.side, contest.node
-    criterion, m = contest.rules.criterion, state["m"]
+    entries, criterion, m, whole = column.entries, node.rules.criterion, node.m, node.stats
     if code_of(entries[0]) == code_of(entries[-1]):
         return
     n_present = len(entries)
-    if code_of(entries[-1]) == missing_code:
-        n_present = first_at_least(entries, 0, len(entries), missing_code)
+    if code_of(entries[-1]) == column.missing_code:
+        n_present = first_at_least(entries, 0, len(entries), column.missing_code)
     has_missing = int(n_present < len(entries))
 
-    # Moving a row changes sqrt(numerator), or the information, by at most `rate` for each unit of
-    # its weight. So after one poor split, many neighbours are ruled out without being scored.
-    total = node[m]
-    rate = math.log(total) + 1.0 if criterion == ENTROPY else 2.0 * total
-    clear(side, m)
-    left = n_left = 0
+    # A row changes the gain only so much. So after one poor split, many neighbours are ruled out
+    # without being scored.
+    total, rate = whole[m], slope(criterion, whole[m])
+    clear(left, m)
+    on_left = n_left = 0
     for missing_left in range(1 + has_missing):
         missing_child = 1 - missing_left if has_missing else -1
         if missing_left:
             # The first pass ended with every present value on the left.
             for c in range(m):
-                side[c] = node[c] - side[c]
-            left, n_left = total - left, node[m + 1] - n_left
-        ceiling, floor = math.inf, state["floor"]
+                left[c] = whole[c] - left[c]
+            on_left, n_left = total - on_left, whole[m + 1] - n_left
+        bound, min_gain = math.inf, best.state["min_gain"]
         for place in range(n_present - 1 + has_missing - missing_left):
-            weight, n_rows = _add_entry(contest, entries[place], lists)
-            left += weight
+            weight, n_rows = _add_entry(node, entries[place], column.zeros, lists, left)
+            on_left += weight
             n_left += n_rows
-            ceiling += rate * weight
-            needed = floor * (floor if criterion == ENTROPY else float(left * (total - left)))
-            if ceiling * ceiling < needed:
+            bound += rate * weight
+            product = float(on_left * (total - on_left))
+            needed = min_gain * (product if is_rational(criterion) else min_gain)
+            if bound * bound < needed:
                 continue
-            low, high = code_of(entries[place]), code_of(entries[place + 1])
-            if low == high:
+            gap = code_of(entries[place]), code_of(entries[place + 1])
+            if gap[0] == gap[1]:
                 continue
-            side[m], side[m + 1] = left, n_left
-            if criterion == ENTROPY:
-                gain = ceiling = candidate_gain(contest)
-            else:
-                squared = numerator(criterion, side, node, m)
-                ceiling = math.sqrt(squared)
+            left[m], left[m + 1] = on_left, n_left
+            if is_rational(criterion):
+                squared = numerator(criterion, left, whole, m)
+                bound = math.sqrt(squared)
                 if squared < needed:
                     continue
-                gain = squared / float(left * (total - left))
-            _propose(contest, feature, gain, low, high, missing_child)
-            floor = state["floor"]
+                gain = squared / product
+            else:
+                gain = bound = gain_of(node, left, min_gain)
+            _propose(node, column.feature, left, gain, gap, missing_child, best)
+            min_gain = best.state["min_gain"]
 
 
 @subroutine(inline=True)
-def _add_entry(contest: Contest, entry: np.uint64, lists: Lists) -> tuple[int, int]:
-    """Add to the classes of `side`. Return the weight and the rows added."""
+def _add_entry(
+    node: Node, entry: np.uint64, zeros: np.ndarray, lists: Lists, left: np.ndarray
+) -> tuple[int, int]:
+    """Add to the classes of `left`. Return the weight and the rows added."""
     row = row_of(entry)
     if row == _ZEROS:
-        zeros, m = contest.other_side, contest.state[0]["m"]
-        for c in range(m):
-            contest.side[c] += zeros[c]
-        return zeros[m], zeros[m + 1]
-    weight = lists.weights[row] if contest.rules.weighted else 1
-    contest.side[contest.places[lists.y[row]]] += weight
+        for c in range(node.m):
+            left[c] += zeros[c]
+        return zeros[node.m], zeros[node.m + 1]
+    weight = lists.weights[row] if node.rules.weighted else 1
+    left[node.places[lists.y[row]]] += weight
     return weight, 1
 
 
 @subroutine(inline=True)
 def _propose(
-    contest: Contest, feature: int, gain: float, low: int, high: int, missing_child: int
+    node: Node,
+    feature: int,
+    left: np.ndarray,
+    gain: float,
+    gap: tuple[int, int],
+    missing_child: int,
+    best: Best,
 ) -> None:
-    state = contest.state[0]
-    verdict = challenge(contest, feature, gain)
-    if verdict == WINS or (verdict == TIES and low < state["low"]):
-        crown(contest, feature, gain)
-        state["low"], state["high"], state["missing_child"] = low, high, missing_child
+    state, verdict = best.state, compare_to_best(node, feature, left, gain, best)
+    if verdict == WINS or (verdict == TIES and gap[0] < state["low"]):
+        set_best(node, feature, left, gain, best)
+        state["low"], state["high"], state["missing_child"] = gap[0], gap[1], missing_child

@@ -1,111 +1,132 @@
 """Propose partitions of a categorical column's values one by one."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from distdt.cart.rules import MOST_ENUMERATED
 from distdt.cart.split.best import (
     TIES,
     WINS,
-    Contest,
-    add_value,
-    candidate_gain,
-    challenge,
+    Best,
+    Candidate,
+    Node,
+    Table,
+    add,
     clear,
-    crown,
+    compare_to_best,
+    gain_of,
+    set_best,
     spend,
     term,
 )
 from distdt.compiled import int64, subroutine, trailing_zeros
 
 
+class SubsetScratch(NamedTuple):
+    left: np.ndarray  # stats of the values placed on the left
+    steps: np.ndarray  # for each step, the value that it places and the sides tried so far
+    terms: np.ndarray  # both sides' terms, their terms with that value, and the sum of the rest
+
+    @classmethod
+    def sized(cls, n_classes: int) -> "SubsetScratch":
+        left, n_steps = np.empty(n_classes + 2, np.int64), MOST_ENUMERATED + 1
+        return cls(left, np.empty((2, n_steps), np.int64), np.empty((5, n_steps)))
+
+
+@subroutine(inline=True)
+def try_candidate(node: Node, table: Table, candidate: Candidate, best: Best) -> bool:
+    """Return whether it became the best."""
+    gain = gain_of(node, candidate.stats, best.state["min_gain"])
+    return gain >= best.state["min_gain"] and _propose(node, table, candidate, gain, best)
+
+
 @subroutine
-def propose(contest: Contest, feature: int, n_values: int, gain: float) -> bool:
-    """Enter the partition in `right`, whose stats is in `side`. Return whether it took the lead."""
-    verdict = challenge(contest, feature, gain)
+def _propose(node: Node, table: Table, candidate: Candidate, gain: float, best: Best) -> bool:
+    verdict = compare_to_best(node, table.feature, candidate.stats, gain, best)
     # z and its complement are one split, written with bit 0 clear.
-    flip = contest.right[0]
+    flip = candidate.right[0]
     if verdict == TIES:
-        value = n_values - 1
-        while value > 0 and contest.right[value] ^ flip == contest.best_right[value]:
+        value = len(table.codes) - 1
+        while value > 0 and candidate.right[value] ^ flip == best.right[value]:
             value -= 1
-        if contest.best_right[value]:
+        if best.right[value]:
             verdict = WINS
     if verdict == WINS:
-        crown(contest, feature, gain)
-        for value in range(n_values):
-            contest.best_right[value] = contest.right[value] ^ flip
+        set_best(node, table.feature, candidate.stats, gain, best)
+        for value in range(len(table.codes)):
+            best.right[value] = candidate.right[value] ^ flip
     return verdict == WINS
 
 
 @subroutine(inline=True)
-def start_empty(contest: Contest, n_values: int) -> None:
-    clear(contest.side, contest.state[0]["m"])
-    for value in range(n_values):
-        contest.right[value] = 0
+def start_empty(node: Node, table: Table, candidate: Candidate) -> None:
+    clear(candidate.stats, node.m)
+    for value in range(len(table.codes)):
+        candidate.right[value] = 0
 
 
 @subroutine(inline=True)
-def move(contest: Contest, value: int) -> None:
-    """Move one value to the other side of the candidate."""
-    add_value(contest, value, 1 - 2 * int64(contest.right[value]))
-    contest.right[value] ^= 1
-
-
-@subroutine(inline=True)
-def try_candidate(contest: Contest, feature: int, n_values: int) -> bool:
-    gain = candidate_gain(contest)
-    return gain >= contest.state[0]["floor"] and propose(contest, feature, n_values, gain)
+def move(node: Node, table: Table, candidate: Candidate, value: int) -> None:
+    """Move one value to the other side."""
+    sign = 1 - 2 * int64(candidate.right[value])
+    add(candidate.stats, sign, table.stats[np.uint64(value)], node.m)
+    candidate.right[value] ^= 1
 
 
 @subroutine
-def enumerate_subsets(contest: Contest, feature: int, n_values: int) -> None:
+def enumerate_subsets(node: Node, table: Table, candidate: Candidate, best: Best) -> None:
     """All 2^(T−1) − 1 partitions, in Gray-code order, so that each differs by one value."""
-    start_empty(contest, n_values)
-    for step in range(1, 1 << (n_values - 1)):
-        move(contest, 1 + trailing_zeros(step))
-        try_candidate(contest, feature, n_values)
+    start_empty(node, table, candidate)
+    for step in range(1, 1 << (len(table.codes) - 1)):
+        move(node, table, candidate, 1 + trailing_zeros(step))
+        try_candidate(node, table, candidate, best)
 
 
 @subroutine
-def search_subsets(contest: Contest, feature: int, n_values: int) -> bool:
+def search_subsets(
+    node: Node, table: Table, candidate: Candidate, best: Best, scratch: SubsetScratch
+) -> bool:
     """The same by branch and bound: place the values one by one, the heaviest first.
 
     No way to place the rest beats leaving each of them as a part of its own. Returns False if it
     gave up.
     """
-    state, table, order = contest.state[0], contest.table, contest.order
-    # For each level: both sides' terms, their terms with its value added, and the sum of the rest.
-    terms, grown, rest = contest.terms[:2], contest.terms[2:4], contest.terms[4]
-    n_tried = contest.buckets[0]
-    start_empty(contest, n_values)
-    clear(contest.other_side, state["m"])
-    _sort_by_weight(contest, n_values)
-    rest[n_values] = state["base"]
-    for level in range(n_values - 1, 0, -1):
-        rest[level] = rest[level + 1] + term(contest, contest.side, 1, table[order[level]])
-    _place(contest, order[0], 1)
-    terms[0, 1], terms[1, 1] = term(contest, contest.other_side, 0, contest.side), 0.0
-    level, n_tried[1] = 1, 0
-    while level > 0:
-        if level == n_values and contest.side[state["m"]] > 0:
-            try_candidate(contest, feature, n_values)
-        if level == n_values or n_tried[level] == 2:
-            level -= 1
-            _place(contest, order[level], -1)
+    m, n_values, left, right = node.m, len(table.codes), scratch.left, candidate.stats
+    order, n_tried = scratch.steps[0], scratch.steps[1]
+    terms, grown, rest = scratch.terms[:2], scratch.terms[2:4], scratch.terms[4]
+    start_empty(node, table, candidate)
+    clear(left, m)
+    _sort_by_weight(table.stats[:, m], order)
+    rest[n_values] = node.base
+    for step in range(n_values - 1, 0, -1):
+        rest[step] = rest[step + 1] + term(node, right, 1, table.stats[order[step]])
+    add(left, 1, table.stats[order[0]], m)
+    terms[0, 1], terms[1, 1] = term(node, left, 0, right), 0.0
+    step, n_tried[1] = 1, 0
+    while step > 0:
+        if step == n_values and right[m] > 0:
+            try_candidate(node, table, candidate, best)
+        if step == n_values or n_tried[step] == 2:
+            step -= 1
+            add(right if candidate.right[order[step]] else left, -1, table.stats[order[step]], m)
             continue
-        value = order[level]
-        if n_tried[level] == 0:
-            if not spend(contest, subset_work(0, state["m"])):
+        value = order[step]
+        if n_tried[step] == 0:
+            if not spend(best, subset_work(0, m)):
                 return False
-            grown[0, level] = term(contest, contest.other_side, 1, table[value])
-            grown[1, level] = term(contest, contest.side, 1, table[value])
-        prefers_right = grown[1, level] + terms[0, level] > grown[0, level] + terms[1, level]
-        side = int64(prefers_right) ^ n_tried[level]
-        n_tried[level] += 1
-        if grown[side, level] + terms[1 - side, level] + rest[level + 1] >= state["floor"]:
-            contest.right[value] = side
-            _place(contest, value, 1)
-            terms[side, level + 1] = grown[side, level]
-            terms[1 - side, level + 1] = terms[1 - side, level]
-            level += 1
-            n_tried[level] = 0
+            grown[0, step] = term(node, left, 1, table.stats[value])
+            grown[1, step] = term(node, right, 1, table.stats[value])
+        prefers_right = grown[1, step] + terms[0, step] > grown[0, step] + terms[1, step]
+        side = int64(prefers_right) ^ n_tried[step]
+        n_tried[step] += 1
+        if grown[side, step] + terms[1 - side, step] + rest[step + 1] >= best.state["min_gain"]:
+            candidate.right[value] = side
+            add(right if side else left, 1, table.stats[value], m)
+            terms[side, step + 1] = grown[side, step]
+            terms[1 - side, step + 1] = terms[1 - side, step]
+            step += 1
+            n_tried[step] = 0
     return True
 
 
@@ -116,49 +137,39 @@ def subset_work(n_values: int, m: int) -> int:
 
 
 @subroutine(inline=True)
-def _sort_by_weight(contest: Contest, n_values: int) -> None:
-    order, table, m = contest.order, contest.table, contest.state[0]["m"]
-    for value in range(n_values):
+def _sort_by_weight(weights: np.ndarray, order: np.ndarray) -> None:
+    for value in range(len(weights)):
         place = value
-        while place > 0 and table[order[place - 1], m] < table[value, m]:
+        while place > 0 and weights[order[place - 1]] < weights[value]:
             order[place] = order[place - 1]
             place -= 1
         order[place] = value
 
 
-@subroutine(inline=True)
-def _place(contest: Contest, value: int, sign: int) -> None:
-    """Add a value to the side that `right` gives it (1), or take it off (-1)."""
-    stats = contest.side if contest.right[value] else contest.other_side
-    for c in range(contest.state[0]["m"] + 2):
-        stats[c] += sign * contest.table[value, c]
-
-
 @subroutine
-def propose_sample(contest: Contest, feature: int, n_values: int, z: int) -> None:
-    start_empty(contest, n_values)
-    for value in range(n_values):
+def try_sample(node: Node, table: Table, candidate: Candidate, z: int, best: Best) -> None:
+    start_empty(node, table, candidate)
+    for value in range(len(table.codes)):
         if z >> value & 1:
-            move(contest, value)
-    try_candidate(contest, feature, n_values)
+            move(node, table, candidate, value)
+    try_candidate(node, table, candidate, best)
 
 
 @subroutine
-def polish(contest: Contest, feature: int, n_values: int) -> None:
-    """If this column leads, move single values for as long as that helps."""
-    state, m = contest.state[0], contest.state[0]["m"]
-    if state["feature"] != feature:
+def polish(node: Node, table: Table, candidate: Candidate, best: Best) -> None:
+    """If this column has the best split, move single values for as long as that helps."""
+    n_values, before = len(table.codes), 0.0
+    if best.state["feature"] != table.feature:
         return
-    start_empty(contest, n_values)
+    start_empty(node, table, candidate)
     for value in range(n_values):
-        if contest.best_right[value]:
-            move(contest, value)
-    before = 0.0
-    while before < state["floor"]:
-        before = state["gain"]
-        spend(contest, n_values * m)
+        if best.right[value]:
+            move(node, table, candidate, value)
+    while before < best.state["min_gain"]:
+        before = best.state["gain"]
+        spend(best, n_values * node.m)
         for value in range(n_values):
-            move(contest, value)
-            is_split = 0 < contest.side[m] < contest.node[m]
-            if not (is_split and try_candidate(contest, feature, n_values)):
-                move(contest, value)
+            move(node, table, candidate, value)
+            is_split = 0 < candidate.stats[node.m] < node.stats[node.m]
+            if not (is_split and try_candidate(node, table, candidate, best)):
+                move(node, table, candidate, value)

@@ -1,4 +1,4 @@
-"""Count tables in bulk: what the grower hands to a sampled solver."""
+"""Contingency tables in bulk: what a sampled solver is given."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,12 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from distdt.data.encoder import MAX_WEIGHT
+from distdt.cart.layout import Lists
+from distdt.cart.nodes import Nodes
+from distdt.cart.rules import is_open
+from distdt.cart.split.best import Node
+from distdt.cart.split.contingency import TableScratch
+from distdt.cart.split.splitter import Splitter
+from distdt.cart.split.workspace import rows_of, table_of, written_node
+from distdt.compiled import kernel
+from distdt.data.dataset import MAX_WEIGHT
 from distdt.errors import InputError
 
 
 class Tables(NamedTuple):
-    """Table i has one stats (see `criteria`) for each value present, over the classes present.
+    """Table i has the stats (see `criteria`) of each value present, over the classes present.
 
     It is `cells[starts[i] : starts[i + 1]]`, of shape (n_values[i], n_classes[i] + 2).
     """
@@ -21,16 +29,22 @@ class Tables(NamedTuple):
     n_values: np.ndarray  # int64, at least 2
     n_classes: np.ndarray  # int64, at least 2
 
+    @classmethod
+    def of(cls, cells: np.ndarray, n_values: np.ndarray, n_classes: np.ndarray) -> "Tables":
+        starts = np.append(0, np.cumsum(n_values * (n_classes + 2)))
+        return cls(cells[: starts[-1]], starts, n_values, n_classes)
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Tables]") -> "Tables":
+        cells, _, n_values, n_classes = map(np.concatenate, zip(*parts, strict=True))
+        return cls.of(cells, n_values, n_classes)
+
 
 def tables_of(counts: Sequence[np.ndarray]) -> Tables:
     """From unweighted `counts[value, class]` arrays that have no empty value and no empty class."""
     stats = [np.column_stack([table, table.sum(axis=1), table.sum(axis=1)]) for table in counts]
-    return Tables(
-        np.concatenate([stats.ravel() for stats in stats], dtype=np.int64),
-        np.cumsum([0, *(stats.size for stats in stats)], dtype=np.int64),
-        np.array([table.shape[0] for table in counts], np.int64),
-        np.array([table.shape[1] for table in counts], np.int64),
-    )
+    cells = np.concatenate([table.ravel() for table in stats], dtype=np.int64)
+    return Tables.of(cells, *np.array([table.shape for table in counts], np.int64).T.copy())
 
 
 def checked_counts(counts: ArrayLike) -> np.ndarray:
@@ -44,3 +58,44 @@ def checked_counts(counts: ArrayLike) -> np.ndarray:
     if not 0 < table.sum(dtype=np.float64) <= MAX_WEIGHT:
         raise InputError(f"counts must sum to a number from 1 to {MAX_WEIGHT:,}.")
     return table.astype(np.int64, copy=False)
+
+
+def categorical_tables(
+    splitter: Splitter, nodes: Nodes, histograms: np.ndarray, lists: Lists, max_values: int
+) -> tuple[Tables, np.ndarray]:
+    """The tables of columns with up to `max_values` codes, and which (node, column) has one."""
+    columns, space = splitter.layout.columns, splitter.workspace
+    is_wanted = ~(columns["is_real"] | columns["is_ignored"]) & (columns["n_codes"] <= max_values)
+    n_cells = len(nodes.ids) * int(columns["n_codes"][is_wanted].sum()) * (nodes.stats.shape[1] + 2)
+    cells, shapes = np.empty(n_cells, np.int64), np.zeros((2, len(nodes.ids), len(columns)), int)
+    source = nodes, columns, np.flatnonzero(is_wanted), histograms, lists
+    _write_tables(*source, space.node, space.table, cells, shapes)
+    has_table = shapes[0] > 0
+    return Tables.of(cells, shapes[0][has_table], shapes[1][has_table]), has_table
+
+
+@kernel(allocates=False)
+def _write_tables(
+    nodes: Nodes,
+    columns: np.ndarray,
+    features: np.ndarray,
+    histograms: np.ndarray,
+    lists: Lists,
+    room: Node,
+    scratch: TableScratch,
+    cells: np.ndarray,
+    shapes: np.ndarray,
+) -> None:
+    n_written = 0
+    for place in range(len(nodes.ids)):
+        node = written_node(nodes.stats[place], nodes.n_rows[place], room)
+        rows = rows_of(nodes.ids[place], columns, histograms[place], lists)
+        if not is_open(node.rules, nodes.depths[place], nodes.n_rows[place], node.m):
+            continue
+        for feature in features:
+            stats = table_of(node, rows, feature, scratch).stats
+            for value in range(len(stats) if len(stats) > 1 else 0):
+                shapes[0, place, feature], shapes[1, place, feature] = len(stats), node.m
+                for c in range(node.m + 2):
+                    cells[n_written] = stats[value, c]
+                    n_written += 1

@@ -1,12 +1,14 @@
 """Columns whose type the file states, brought to the forms that columns of text end in."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distdt.data.columns import decimals_as_floats
 from distdt.data.reading.arrays import dictionary_column, encoded_text, some, without
+from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.sheet import Cells, told_apart
 from distdt.data.reading.text import without_sentinels
 
@@ -21,12 +23,35 @@ def declared_cells(table: pa.Table) -> Cells:
     for place, field in enumerate(table.schema):
         if pa.types.is_null(field.type):
             table = table.set_column(place, field.name, table[place].cast(pa.string()))
-    return Cells(table.replace_schema_metadata(), notes, declared=True)
+    return Cells(table.replace_schema_metadata(), notes, frozenset(names))
 
 
 def is_text(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def common_type(kind: pa.DataType) -> pa.DataType:
+    """Equal for types that are read alike."""
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return pa.float64()
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+        return pa.timestamp("us", getattr(kind, "tz", None))
+    return pa.string() if is_text(kind) else kind
+
+
+def as_text(cells: Cells, names: Collection[str], options: ReadOptions) -> Cells:
+    """With these columns as a text file would have them."""
+    table = cells.table
+    for name in names:
+        column = table[name].cast(pa.string())
+        if options.decimal == "," and (
+            name in cells.numeric or pa.types.is_floating(table[name].type)
+        ):
+            column = pc.replace_substring(column, ".", ",")
+        table = table.set_column(table.schema.get_field_index(name), name, column)
+    stated, numeric = cells.declared.difference(names), cells.numeric.difference(names)
+    return replace(cells, table=table, declared=stated, numeric=numeric)
 
 
 def is_usable(column: pa.ChunkedArray) -> bool:

@@ -1,30 +1,24 @@
 """What to tell the user about a column, and whether it is of any use to a tree."""
 
-import re
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distdt.data import guards
 from distdt.data.categories import look_alike_note
 from distdt.data.markers import MARKERS
 from distdt.data.notations import DURATIONS
-from distdt.data.reading.arrays import every, some, without
+from distdt.data.reading.arrays import some, without
+from distdt.data.reading.names import folded
 from distdt.data.reading.numbers import has_leading_zero, number_form
+from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.refusals import option
 from distdt.data.reading.text import Converted
 from distdt.errors import InputError
 from distdt.text import clipped, counted
 
-EMPTY = "it is empty"
-"""The reason for leaving out a column with no value."""
-
-# A column of identifiers has at least this many distinct values, and this many for each row.
-_MIN_IDENTIFIERS, _IDENTIFIER_SHARE = 20, 0.9
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^(index|row|rownames)$)|[a-z]I[dD]$")
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0")
-# A target is continuous with more fractions than this, or more whole numbers in few rows each.
-_GRADES, _WHOLE_GRADES, _ROWS_A_GRADE = 20, 50, 10
+_GRADES = 20  # a target with fractions is continuous if it has more values
 _VALUES_SHOWN, _VALUES_COMPARED = 4, 20_000
 
 
@@ -34,6 +28,7 @@ class ColumnDescription:
     kind: str  # number, date, time, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
     column: pa.Array | pa.ChunkedArray | None = None
+    is_guarded: bool = False  # left out for its cells, and not by an option or for its type
 
     @property
     def missing(self) -> int:
@@ -80,28 +75,24 @@ def _extent(column: pa.Array | pa.ChunkedArray) -> str:
 def reason_to_leave_out(name: str, column: pa.Array | pa.ChunkedArray, is_index: bool) -> str:
     """Why a column would only mislead a tree; empty if it would not."""
     present = len(column) - column.null_count
-    is_index = is_index or bool(_UNNAMED_INDEX.fullmatch(name))
     if pa.types.is_dictionary(column.type):
-        enough = max(1 if is_index else _MIN_IDENTIFIERS, _IDENTIFIER_SHARE * present)
-        if len(column.dictionary) >= enough and pc.count_distinct(column.indices).as_py() >= enough:
-            return "nearly every value differs, as with names or ids; --categorical keeps it"
-    elif is_index or (present >= _MIN_IDENTIFIERS and _IDENTIFIER_NAME.search(name)):
-        is_whole = pa.types.is_integer(column.type) or (
-            pa.types.is_floating(column.type) and every(pc.equal(pc.floor(column), column))
-        )
-        if is_whole and pc.count_distinct(column).as_py() == present:
-            return "it numbers the rows; --numeric keeps it"
+        # The dictionary may hold values that no row has.
+        if guards.reason_against_text(len(column.dictionary), present, is_index):
+            n_values = pc.count_distinct(column.indices).as_py()
+            return guards.reason_against_text(n_values, present, is_index)
+    elif guards.may_number_rows(name, is_index) and not pa.types.is_temporal(column.type):
+        least = guards.least_cells(column.to_numpy(zero_copy_only=False))
+        return guards.reason_against_numbers(least, is_index)
     return ""
 
 
-def refuse_continuous(name: str, classes: pa.DictionaryArray, *, is_whole: bool) -> None:
-    """Rows for each class tell nothing unless the table `is_whole`, and not a fragment."""
-    if len(classes.dictionary) <= _GRADES:
+def refuse_continuous(name: str, classes: pa.Array, n_rows: int, options: ReadOptions) -> None:
+    """`classes` are distinct."""
+    if len(classes) <= _GRADES or folded(name) in map(folded, options.categorical):
         return
-    values = without(classes.dictionary.cast(pa.string()), pa.array(MARKERS)).drop_null()
+    values = without(classes.cast(pa.string()), pa.array(MARKERS)).drop_null()
     has_fractions = some(pc.match_substring_regex(values, r"[.,]\d*[1-9]"))
-    is_thin = is_whole and len(values) > max(_WHOLE_GRADES, len(classes) / _ROWS_A_GRADE)
-    if not (has_fractions or is_thin):
+    if not (has_fractions or guards.is_thin_target(len(values), n_rows)):
         return
     forms = map(number_form, pc.replace_substring_regex(values, r"\d", "9").unique().to_pylist())
     are_numbers = all(form and (form.has_mark or not form.may_be_code) for form in forms)

@@ -34,12 +34,6 @@ def read_file(location: Location, options: ReadOptions, wanted: frozenset[str]) 
     """`wanted` holds folded names that the header is expected to contain."""
     filesystem, path = resolve(location)
     with explaining(location):
-        if filesystem.get_file_info(path).type == FileType.Directory:
-            from distdt.data.reading.parquet import read_parquet_folder
-
-            files = filesystem.get_file_info(FileSelector(path, recursive=True))
-            refuse_table_format(filesystem, path, [file.path for file in files])
-            return declared_cells(read_parquet_folder(filesystem, path))
         if path.lower().endswith(PARQUET_SUFFIXES):
             from distdt.data.reading.parquet import read_parquet
 

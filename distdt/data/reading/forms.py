@@ -62,6 +62,16 @@ def census_of(
     return census
 
 
+def merged_census(first: Census, second: Census) -> Census:
+    """Of one column's cells followed by another's."""
+    merged = dict(first)
+    for form, (n_rows, examples) in second.items():
+        before = merged.get(form, FormCount(0, []))
+        distinct = list(dict.fromkeys(before.examples + examples))
+        merged[form] = FormCount(before.n_rows + n_rows, distinct[:EXAMPLES])
+    return merged
+
+
 def _forms_of(
     values: pa.Array, signed: pa.Array, given: Sequence[str]
 ) -> tuple[list[Form], np.ndarray]:

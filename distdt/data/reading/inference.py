@@ -34,7 +34,7 @@ class Decision(NamedTuple):
     is_padded: bool = False  # categories that would be numbers but for leading zeros
 
 
-_CATEGORIES = Decision(Kind.CATEGORICAL)
+CATEGORIES = Decision(Kind.CATEGORICAL)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def decide(census: Census, hints: Hints) -> Decision:
         return _clocks_or_codes(census)
     if any(form.number for form in census):
         return _numbers_or_codes(census, hints)
-    return _CATEGORIES
+    return CATEGORIES
 
 
 def decide_as(kind: Kind, census: Census, hints: Hints) -> Decision:
@@ -107,7 +107,7 @@ def _numbers_or_codes(census: Census, hints: Hints) -> Decision:
         is_spoiled |= _rows(census, words) <= _STRAY_SHARE * _rows(census, census)
     else:
         is_spoiled = _rows(census, strays) == 1 and _rows(census, fitting) >= (4 if words else 2)
-    return _numbers(census, hints) if is_spoiled or not strays else _CATEGORIES
+    return _numbers(census, hints) if is_spoiled or not strays else CATEGORIES
 
 
 def _commonest_notation(census: Census, hints: Hints) -> tuple[str, str, list[Form]]:
@@ -155,7 +155,7 @@ def _clocks_or_codes(census: Census) -> Decision:
     are_times = _rows(census, times) >= _rows(census, durations)
     fitting = times if are_times else durations
     if not _are_few(census, _strays(census, fitting)):
-        return _CATEGORIES
+        return CATEGORIES
     _refuse_strays(census, fitting, "a time")
     return Decision(Kind.TIME) if are_times else _durations(durations)
 
@@ -171,7 +171,7 @@ def _dates_or_codes(census: Census, hints: Hints) -> Decision:
     if not set(formats).difference(dates.PARTIAL_FORMATS) and (
         not _are_few(census, strays) or any(form.date for form in strays)
     ):
-        return _CATEGORIES
+        return CATEGORIES
     return _dates(census, hints)
 
 

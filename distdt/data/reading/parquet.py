@@ -1,4 +1,4 @@
-"""Parquet: a file, some of its row groups, or a folder of files."""
+"""Parquet: a file, or some of its row groups."""
 
 import io
 from collections.abc import Sequence
@@ -8,10 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyarrow.fs import FileSystem
 
 from distdt.data.reading.declared import is_text
-from distdt.errors import InputError
 
 # Spark's and Hive's INT96 times overflow in nanoseconds, which is Arrow's default.
 _OPTIONS = {"coerce_int96_timestamp_unit": "us", "page_checksum_verification": True}
@@ -25,14 +23,6 @@ def read_parquet(file: Any, row_groups: Sequence[int] | None = None) -> pa.Table
     if row_groups is None:
         return _validated(reader.read())
     return _validated(reader.read_row_groups(row_groups, use_threads=False))
-
-
-def read_parquet_folder(filesystem: FileSystem, path: str) -> pa.Table:
-    fields = pq.ParquetDataset(path, filesystem).schema
-    if not fields:
-        raise InputError(f"{path} is a folder with no Parquet files in it.")
-    options = _OPTIONS | {"read_dictionary": _text_columns(fields)}
-    return _validated(pq.read_table(path, filesystem=filesystem, **options))
 
 
 def _validated(table: pa.Table) -> pa.Table:

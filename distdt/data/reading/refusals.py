@@ -37,11 +37,11 @@ class DoubtError(ColumnError):
 
 def refusal(
     faults: Mapping[str, ColumnError],
-    first_of: Callable[[str, Sequence[str]], tuple[int, str]],
+    first_of: Callable[[str, Sequence[str]], tuple[str, str]],
     *,
     can_drop: bool,
 ) -> InputError:
-    """`first_of` finds the first row of a column that holds any of some cells, and that cell."""
+    """`first_of` says where a column first holds any of some cells, and gives that cell."""
     lines: list[str] = []
     remedies, asked = [], set()
     for name, fault in faults.items():
@@ -56,9 +56,8 @@ def refusal(
         elif isinstance(fault, StraysError):
             advice = " Write the column as it was in training."
         if len(lines) < _COLUMNS_EXPLAINED or advice:
-            row, cell = first_of(name, fault.cells)
-            place = f"Column {quoted(name)}, data row {row + 1:,}"
-            lines.append(f"{place}: {quoted(cell)} {fault.problem}.{advice}")
+            place, cell = first_of(name, fault.cells)
+            lines.append(f"Column {quoted(name)}, {place}: {quoted(cell)} {fault.problem}.{advice}")
     if remedies:
         keeping = " If a column holds categories, name it with --categorical." if can_drop else ""
         lines.append(f"Mend those cells if you can.{keeping} To go on without them, add:")

@@ -33,8 +33,8 @@ class Cells:
 
     table: pa.Table
     notes: list[str] = field(default_factory=list)
-    declared: bool = False
-    """Whether the file states its columns' types, so that text in it is just text."""
+    declared: frozenset[str] = frozenset()
+    """Columns whose type the file states, so that text in them is just text."""
     decimal: str | None = "."
     """The decimal mark that this kind of file has when its numbers do not tell."""
     numeric: frozenset[str] = frozenset()

@@ -1,13 +1,16 @@
 """From a file to a typed table: the target, the columns to use, and what to say about them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from logging import getLogger
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distdt.data import guards
 from distdt.data.categories import texts_of
 from distdt.data.columns import values_of
 from distdt.data.markers import BLANKS
@@ -22,6 +25,7 @@ from distdt.data.reading.descriptions import (
     refuse_continuous,
 )
 from distdt.data.reading.files import read_file
+from distdt.data.reading.fragments import fragments_of, is_data_set, joined_cells
 from distdt.data.reading.names import Names, folded
 from distdt.data.reading.options import ReadOptions
 from distdt.data.reading.sheet import Cells, placeholder
@@ -45,6 +49,7 @@ class Reading:
     n_without_target: int = 0
     kept: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # cells as the file has them
     weights: pa.Array | None = None  # of the rows, if the file gives any
+    categorical: frozenset[str] = frozenset()  # the columns that options name so
 
 
 def log_notes(location: Location, notes: list[str]) -> None:
@@ -64,13 +69,12 @@ def read_cells(
 
     Only a column named `numeric` is converted. `target` only helps to find the header.
     """
-    cells = read_file(location, options, frozenset([folded(target)] if target else []))
+    cells = _read([location], options, frozenset([folded(target)] if target else []))
     log_notes(location, cells.notes)
     table = cells.table
-    _refuse_no_rows(table, location)
     converter = Converter(cells, options)
     table = table.drop_columns(converter.names.require_all(options.drop, "--drop"))
-    _refuse_single_column(table)
+    refuse_single_column(table)
     plain = _untyped(table) if cells.declared else _trimmed(table)
     for place, name in enumerate(table.column_names if options.missing else ()):
         if markers := converter.missing(name):
@@ -98,7 +102,7 @@ def _trimmed(table: pa.Table) -> pa.Table:
 
 
 def read_table(
-    location: Location,
+    location: Location | Sequence[Location],
     options: ReadOptions = _DEFAULTS,
     *,
     target: str | None = None,
@@ -106,20 +110,33 @@ def read_table(
     labels: pa.Array | None = None,
     keep: Sequence[str] = (),
 ) -> Reading:
-    """Read a file to grow a tree on or, with `like`, to send down one.
+    """Read a file, or many as one table, to grow a tree on or, with `like`, to send down one.
 
     Rows without a `target` are left out. With `like`, the columns that the schema names get its
     names, kinds and spellings, the target is spelled as in `labels`, and no other column is read.
     The columns named in `keep` are also handed over untouched.
     """
-    cells = read_file(location, options, wanted_names(target, like))
-    _refuse_no_rows(cells.table, location)
+    locations = location if isinstance(location, list | tuple) else [location]
+    cells = _read(locations, options, wanted_names(target, like))
     return typed(cells, options, target=target, like=like, labels=labels, keep=keep)
+
+
+def _read(locations: Sequence[Any], options: ReadOptions, wanted: frozenset[str]) -> Cells:
+    if is_data_set(names := list(map(os.fspath, locations))):
+        cells = joined_cells(fragments_of(names), options, wanted)
+    else:
+        cells = read_file(locations[0], options, wanted)
+    if not cells.table.num_rows:
+        raise InputError(f"{shown(locations[0])} has no data rows.")
+    return cells
 
 
 def wanted_names(target: str | None, like: Schema | None) -> frozenset[str]:
     """The folded names by which the header is found."""
-    wanted = [*([] if target is None else [target]), *(like.names.to_pylist() if like else ())]
+    wanted = [
+        *([] if target is None else [target]),
+        *(like.names.to_pylist() if like is not None else ()),
+    ]
     return frozenset(map(folded, wanted)) - {""}
 
 
@@ -135,13 +152,13 @@ def typed(
 ) -> Reading:
     """`read_table` for cells that are already in memory.
 
-    A table that `is_fragment` of a data set may have no usable row or column.
+    A table that `is_fragment` of a data set may have no row with a target.
     """
     converter, notes, weights = Converter(cells, options), list(cells.notes), cells.weights
     if like is None:
-        _refuse_single_column(cells.table)
-        if options.missing and not is_fragment:
-            _refuse_unknown_marker_column(converter)
+        refuse_single_column(cells.table)
+        for marker in converter.unused_markers():  # or a -999 might stay among the numbers
+            converter.names.require(marker.partition("=")[0], "--missing")
 
     classes: dict[str, Converted] = {}
     n_without_target = 0
@@ -150,18 +167,15 @@ def typed(
         column = _classes(converter, target, labels, is_fragment)
         if n_without_target := column.null_count:
             notes += _notes_on_lost_targets(cells.table[target], column, is_fragment)
-            converter.table = cells.table.filter(column.is_valid())
+            converter.keep_rows_with(column)
             weights = weights and weights.filter(column.is_valid())
         classes = {target: Converted(column.drop_null() if n_without_target else column)}
     descriptions = [describe(name, converted, "target") for name, converted in classes.items()]
 
     if like is None:
         columns, inferred = infer_columns(converter, target)
-        if not columns and not is_fragment:
-            reasons = " ".join(
-                f"{quoted(it.name)} is left out: {it.detail}." for it in inferred[:3]
-            )
-            raise InputError(f"No column is left to split on. {reasons}")
+        if not columns:
+            raise guards.no_column_left({it.name: it.detail for it in inferred})
         descriptions = inferred + descriptions
         notes += filter(
             None, (note_on_column(n, it.column) for n, it in (columns | classes).items())
@@ -175,7 +189,8 @@ def typed(
         table = pa.table({name: converted.column for name, converted in columns.items()})
     table = with_notations(table, {name: converted.notation for name, converted in columns.items()})
     kept = _kept(converter.table, keep)
-    return Reading(table, target, notes, descriptions, n_without_target, kept, weights)
+    categorical = frozenset(() if like is not None else converter.roles(target).categorical)
+    return Reading(table, target, notes, descriptions, n_without_target, kept, weights, categorical)
 
 
 def _classes(
@@ -184,8 +199,9 @@ def _classes(
     column = converter.as_categories(target, labels).column
     if column.null_count == len(column) and not is_fragment:
         raise InputError(f"The target column {quoted(target)} is empty.")
-    if labels is None and folded(target) not in map(folded, converter.options.categorical):
-        refuse_continuous(target, column, is_whole=not is_fragment)
+    if labels is None:
+        n_rows = len(column) - column.null_count
+        refuse_continuous(target, column.dictionary, n_rows, converter.options)
     values = column.dictionary
     if pa.types.is_floating(values.type) and some(pc.not_equal(pc.floor(values), values)):
         # Grades such as 0.5 are labels, as they are in a text file.
@@ -203,15 +219,6 @@ def _notes_on_lost_targets(raw: pa.ChunkedArray, classes: pa.Array, is_fragment:
     return [f"Left out {counted(classes.null_count, 'row')} without a target{naming}."]
 
 
-def _refuse_unknown_marker_column(converter: Converter) -> None:
-    """A slip in COL=TEXT would leave a sentinel such as -999 among the numbers."""
-    columns = [column for column in converter.table.columns if declared.is_text(column.type)]
-    for marker in converter.missing(""):
-        name, equals, _ = marker.partition("=")
-        if name and equals and not any(some(pc.is_in(it, pa.array([marker]))) for it in columns):
-            converter.names.require(name, "--missing")
-
-
 def _kept(table: pa.Table, wanted: Sequence[str]) -> dict[str, pa.ChunkedArray]:
     names = Names(table.column_names).require_all(wanted, "--keep") if wanted else ()
     kept = {name: table[name] for name in table.column_names if name in names}
@@ -222,12 +229,7 @@ def _kept(table: pa.Table, wanted: Sequence[str]) -> dict[str, pa.ChunkedArray]:
     return kept
 
 
-def _refuse_no_rows(table: pa.Table, source: Location) -> None:
-    if not table.num_rows:
-        raise InputError(f"{shown(source)} has no data rows.")
-
-
-def _refuse_single_column(table: pa.Table) -> None:
+def refuse_single_column(table: pa.Table) -> None:
     if table.num_columns < 2:
         raise InputError(
             "The table has only one column. If a character other than , ; | or a tab parts "

@@ -4,7 +4,7 @@ Plain numbers are cast in one step. Any other column is reduced to its distinct 
 so the slower rules cost next to nothing on a long column of few values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +20,14 @@ from distdt.data.reading.arrays import PROBE, cast, every, flags_of, some, witho
 from distdt.data.reading.clocks import DAY, parse_clocks
 from distdt.data.reading.dates import ISO, TIMESTAMP, Dates
 from distdt.data.reading.forms import Census, census_of
-from distdt.data.reading.inference import Decision, Hints, decide, decide_as, proven_marks
+from distdt.data.reading.inference import (
+    CATEGORIES,
+    Decision,
+    Hints,
+    decide,
+    decide_as,
+    proven_marks,
+)
 from distdt.data.schema import Kind
 
 _MARKERS = pa.array(MARKERS)
@@ -32,6 +39,8 @@ class Converted:
     column: pa.Array | pa.ChunkedArray
     notation: Notation = PLAIN
     detail: str = ""
+    decision: Decision | None = None  # if the cells were text, and not read as typed
+    census: Callable[[], Census] | None = None  # if they were more than plain numbers
 
 
 def tidied(values: pa.Array) -> pa.Array:
@@ -56,9 +65,15 @@ class TextColumn:
         plain = None if may_be_dates else self._plain_numbers()
         if plain and not numbers.has_leading_zero(self._text):
             return plain
-        if not some(pc.match_substring_regex(self._present, r"\d")):
-            return self._converted(Decision(Kind.CATEGORICAL))
-        return self._converted(decide(self._census, self._hints))
+        has_digits = some(pc.match_substring_regex(self._present, r"\d"))
+        return self._converted(decide(self.census, self._hints) if has_digits else CATEGORIES)
+
+    def as_decided(self, decision: Decision) -> Converted:
+        plain = self._plain_numbers() if decision.kind == Kind.REAL else None
+        return plain if plain and plain.decision == decision else self._converted(decision)
+
+    def as_typed(self) -> Converted:
+        return Converted(self._categories(self._values))
 
     def as_kind(self, kind: Kind) -> Converted:
         """As numbers, dates or times."""
@@ -69,13 +84,17 @@ class TextColumn:
         )
         if is_plain_date and (moments := cast(self._text, TIMESTAMP)) is not None:
             return Converted(moments, Notation(zone=LOCAL))
-        return self._converted(decide_as(kind, self._census, self._hints))
+        return self._converted(decide_as(kind, self.census, self._hints))
 
     def as_categories(self) -> Converted:
         """As typed; but as integers where that loses nothing, so that 2 sorts before 10."""
         present = without(self._values, _NOT_CLASSES)
         if len(present) - present.null_count < 2 or cast(present, pa.float64()) is None:
-            return Converted(self._categories(self._values))
+            spelled = self._values.drop_null()
+            # Programs write booleans as true, True or TRUE. One spelling stays as it is.
+            is_mixed = len(pc.ascii_lower(spelled).unique()) < len(spelled.unique()) <= PROBE
+            typed = self.as_typed()
+            return Converted(with_one_spelling(typed.column)) if is_mixed else typed
         whole = cast(present, pa.int64())
         is_whole = whole is not None and whole.cast(pa.string()).equals(present)
         return Converted(self._categories(whole if is_whole else present))
@@ -96,7 +115,7 @@ class TextColumn:
         """The decimal marks that its numbers need."""
         floats = self._floats(self._text)
         if floats is None or numbers.may_group_thousands(self._text, floats):
-            return proven_marks(self._census)
+            return proven_marks(self.census)
         return (
             {"."} if some(pc.match_substring(self._text.filter(floats.is_valid()), ".")) else set()
         )
@@ -127,18 +146,17 @@ class TextColumn:
         return np.bincount(codes, minlength=len(self._values))
 
     @cached_property
-    def _census(self) -> Census:
+    def census(self) -> Census:
         return census_of(self._present, self._signed, self._n_rows, self._hints.date_formats)
 
     def _converted(self, decision: Decision) -> Converted:
-        kind, notation, is_padded = decision
-        if is_padded:
-            return Converted(self._categories(self._present), detail="codes with leading zeros")
+        detail = "codes with leading zeros" if decision.is_padded else ""
+        column = self._column(*decision)
+        return Converted(column, decision.notation, detail, decision, lambda: self.census)
+
+    def _column(self, kind: Kind, notation: Notation, is_padded: bool) -> pa.Array:
         if kind == Kind.CATEGORICAL:
-            values = self._values
-            if len(values) <= PROBE:
-                values = pa.array(with_one_boolean_spelling(values.to_pylist()), pa.string())
-            return Converted(self._categories(values))
+            return self._categories(self._present if is_padded else self._values)
         is_absent = ~flags_of(self._present.is_valid()) | (self._n_rows == 0)
         if kind == Kind.DATE:
             values = pa.array(self._dates(notation), TIMESTAMP, mask=is_absent)
@@ -150,11 +168,11 @@ class TextColumn:
         else:
             used = pc.if_else(is_absent, None, self._signed)
             values = self._without_sentinels(numbers.parse_numbers(used, notation.decimal or "."))
-        return Converted(values.take(self._encoded.indices), notation)
+        return values.take(self._encoded.indices)
 
     def _dates(self, notation: Notation) -> np.ndarray:
         # Without a format, all that fit give the same days.
-        fitting = (form.date.formats[0] for form in self._census if form.date)
+        fitting = (form.date.formats[0] for form in self.census if form.date)
         date_format = notation.date_format or next(fitting, ISO)
         return Dates(self._present, self._hints.date_formats).read(date_format, notation.first_year)
 
@@ -166,7 +184,7 @@ class TextColumn:
         truths = pc.index_in(pc.ascii_lower(self._present), pa.array(BOOLEANS))
         if truths.null_count > self._present.null_count:
             return None
-        return Converted(truths.cast(pa.float64()).take(self._encoded.indices))
+        return self._numbers(truths.cast(pa.float64()).take(self._encoded.indices))
 
     def _plain_numbers(self) -> Converted | None:
         """Numbers with no thousands mark or unit, whose decimal mark is beyond doubt."""
@@ -174,14 +192,18 @@ class TextColumn:
         floats = None if decimal == "," else self._floats(raw)
         if floats is not None:
             is_in_doubt = decimal is None and numbers.may_group_thousands(raw, floats)
-            return None if is_in_doubt else Converted(self._without_sentinels(floats))
+            return None if is_in_doubt else self._numbers(self._without_sentinels(floats))
         proof = r"," if decimal == "," else r"^[-+]?(?:\d*,(?:\d\d?|\d{4,})|0,\d+)$"
         if decimal == "." or not some(pc.match_substring_regex(raw[:PROBE], proof)):
             return None
         floats = self._floats(numbers.with_marks_swapped(without(raw, self._markers)))
         if floats is None:
             return None
-        return Converted(self._without_sentinels(floats), Notation(decimal=","))
+        return self._numbers(self._without_sentinels(floats), Notation(decimal=","))
+
+    @staticmethod
+    def _numbers(floats: pa.Array, notation: Notation = PLAIN) -> Converted:
+        return Converted(floats, notation, decision=Decision(Kind.REAL, notation))
 
     def _floats(self, raw: pa.ChunkedArray) -> pa.ChunkedArray | None:
         # Most columns have no missing cell, and need no search for one.
@@ -194,6 +216,14 @@ class TextColumn:
 
     def _without_sentinels(self, floats: pa.Array) -> pa.Array:
         return without_sentinels(floats, self._missing) if self._has_own_markers else floats
+
+
+def with_one_spelling(column: pa.DictionaryArray) -> pa.DictionaryArray:
+    """Of booleans."""
+    if len(column.dictionary) > PROBE:
+        return column
+    values = with_one_boolean_spelling(column.dictionary.to_pylist())
+    return arrays.dictionary_column(pa.array(values, pa.string()), column.indices)
 
 
 def without_sentinels(values: pa.Array, missing: pa.Array) -> pa.Array:

@@ -4,13 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from distdt.data.reading import ReadOptions
 from distdt.runs.manifest import digest
 from distdt.tree import Tree
 
 Row = dict[str, Any]
+
+
+class Grown(NamedTuple):
+    tree: Tree
+    row: Row  # its measurements
+    description: Any = None  # of its model
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,8 @@ class Cell(ABC):
         """What tells this cell from the others, as columns of metrics.parquet."""
 
     @abstractmethod
-    def run(self, source: Any, reference: Tree | None) -> tuple[Tree, Row]:
-        """The tree and its measurements. `reference` is the reference cell's tree."""
+    def run(self, source: Any, reference: Tree | None) -> Grown:
+        """`reference` is the reference cell's tree."""
 
     @property
     def reference(self) -> "Cell | None":

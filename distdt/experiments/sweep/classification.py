@@ -1,22 +1,20 @@
 """The [[classification]] grid: data sets x heights x solvers x their settings x seeds."""
 
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from logging import getLogger
 from typing import Any
 
-from distdt.cart import Options, grow
+from distdt.cart.options import Options
+from distdt.cart.rows.base import Rows
 from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
-from distdt.cart.storing import metrics_row
 from distdt.data.datasets import DATASETS, is_available, load_dataset
-from distdt.data.encoder import Dataset
 from distdt.data.reading import read_table
-from distdt.data.weights import encode_reading
 from distdt.errors import InputError
-from distdt.experiments.sweep.cells import Cell, Row, Source
+from distdt.experiments.sweep.cells import Cell, Grown, Row, Source
 from distdt.experiments.sweep.grids import File, Types, check_table, combinations, located, required
+from distdt.fit import fit, rows_of_reading
 from distdt.locations import shown
 from distdt.tree import Tree, q_tree
 
@@ -54,42 +52,42 @@ _log = getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class _Cell(Cell):
-    settings: Options
+    options: Options
     angles: str | None = None  # their location
 
     @cached_property
     def columns(self) -> Row:
-        settings = self.settings
-        columns: Row = {"dataset": self.source, "height": settings.max_depth}
-        columns |= {key: getattr(settings, key) for key in _TREE_KEYS}
-        if settings.sampler is None:
+        options = self.options
+        columns: Row = {"dataset": self.source, "height": options.max_depth}
+        columns |= {key: getattr(options, key) for key in _TREE_KEYS}
+        if options.sampler is None:
             return columns | {"solver": "exact"}
-        described = settings.sampler.describe() | {"angles": self.angles}
+        described = options.sampler.describe() | {"angles": self.angles}
         own = {key: described.get(key) for key in _SOLVER_KEYS}
-        return columns | {"solver": settings.sampler.name, **own, "seed": settings.seed}
+        return columns | {"solver": options.sampler.name, **own, "seed": options.seed}
 
     @property
     def identity(self) -> Any:
-        return self.source, self.settings.describe()  # which holds the angles themselves
+        return self.source, self.options.describe()  # which holds the angles themselves
 
     @cached_property
     def reference(self) -> Cell | None:
-        if self.settings.sampler is None:
+        if self.options.sampler is None:
             return None
-        return _Cell(self.source, replace(self.settings, solver="exact", seed=0))
+        return _Cell(self.source, replace(self.options, solver="exact", seed=0))
 
-    def memory(self, source: Dataset) -> int:
-        sampler, domain = self.settings.sampler, source.domain
+    def memory(self, source: Rows) -> int:
+        sampler, domain = self.options.sampler, source.domain
         if sampler is None:
             return 0
         widths = domain.n_codes[domain.schema.categorical_columns]
         return sampler.memory(min(int(max([2, *widths])), sampler.max_values))
 
-    def run(self, source: Dataset, reference: Tree | None) -> tuple[Tree, Row]:
-        start = time.perf_counter()
-        tree = grow(source, self.settings)
-        row = metrics_row(str(self.source), tree, self.settings, time.perf_counter() - start)
-        return tree, row | {"q_tree": None if reference is None else q_tree(reference, tree)}
+    def run(self, source: Rows, reference: Tree | None) -> Grown:
+        model = fit(source, self.options)
+        row = model.metrics(str(self.source))
+        row["q_tree"] = None if reference is None else q_tree(reference, model.tree)
+        return Grown(model.tree, row, model.description())
 
 
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
@@ -110,16 +108,18 @@ def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
 def _cell(source: str, point: dict[str, Any], folder: str) -> Cell:
     """A solver ignores the keys that are not its own, so its cells can coincide."""
     name = point.get("solver", "exact")
-    settings = Options(point.get("height"), **{k: point[k] for k in _TREE_KEYS if k in point})
+    own = {key: point[key] for key in _TREE_KEYS if key in point}
+    max_bins = point["data"].get("max_bins") if isinstance(point["data"], dict) else None
+    options = Options(point.get("height"), max_bins=max_bins, **own)
     if name == "exact":
-        return _Cell(source, settings)
+        return _Cell(source, options)
     if name not in _SOLVERS:
         raise InputError(f"solver must be one of exact, {', '.join(_SOLVERS)}, not {name!r}.")
     own = {field.name: point[field.name] for field in fields(_SOLVERS[name]) if field.name in point}
     if angles := own.get("angles"):
         own["angles"] = located(angles, folder)
-    settings = replace(settings, solver=_SOLVERS[name](**own), seed=point.get("seed", 0))
-    return _Cell(source, settings, angles and shown(angles))
+    options = replace(options, solver=_SOLVERS[name](**own), seed=point.get("seed", 0))
+    return _Cell(source, options, angles and shown(angles))
 
 
 def _source(data: str | dict[str, Any], folder: str) -> Source | None:
@@ -142,13 +142,12 @@ def _source(data: str | dict[str, Any], folder: str) -> Source | None:
     return Source(name, {"data": name}, partial(_shipped, name))
 
 
-def _shipped(name: str) -> Dataset:
-    reading = load_dataset(name)
-    return encode_reading(reading)
+def _shipped(name: str) -> Rows:
+    return rows_of_reading(load_dataset(name), Options())
 
 
-def _read(file: File) -> Dataset:
+def _read(file: File) -> Rows:
     reading = read_table(file.location, file.options, target=file.entry["target"])
     for note in reading.notes:
         _log.info("%s: %s", file.name, note)
-    return encode_reading(reading, max_bins=file.entry.get("max_bins"))
+    return rows_of_reading(reading, Options(max_bins=file.entry.get("max_bins")))

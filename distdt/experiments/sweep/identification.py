@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from distdt.experiments.sweep.cells import Cell, Row, Source
+from distdt.experiments.sweep.cells import Cell, Grown, Row, Source
 from distdt.experiments.sweep.grids import File, Types, combinations, required
 from distdt.identification import Instance, Key
 from distdt.identification.fit import check_method, find_key
@@ -38,9 +38,9 @@ class _Cell(Cell):
     def columns(self) -> Row:
         return {"dataset": self.source, **vars(self.search)}
 
-    def run(self, source: Instance, reference: Tree | None) -> tuple[Tree, Row]:
+    def run(self, source: Instance, reference: Tree | None) -> Grown:
         key = self.search.run(source)
-        return key.tree, key.metrics()
+        return Grown(key.tree, key.metrics())
 
 
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:

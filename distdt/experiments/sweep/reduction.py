@@ -7,7 +7,7 @@ from typing import Any
 
 from distdt.errors import InputError
 from distdt.experiments.reductions import HardInstance
-from distdt.experiments.sweep.cells import Cell, Row, Source
+from distdt.experiments.sweep.cells import Cell, Grown, Row, Source
 from distdt.experiments.sweep.grids import Types, combinations, located
 from distdt.experiments.sweep.identification import SEARCH_KEYS, Search
 from distdt.hardness import Formula
@@ -42,11 +42,11 @@ class _Cell(Cell):
         sized = self.recipe or source.reduction.formula
         return _BYTES_A_VARIABLE * sized.n_variables
 
-    def run(self, source: HardInstance, reference: Tree | None) -> tuple[Tree, Row]:
+    def run(self, source: HardInstance, reference: Tree | None) -> Grown:
         if recipe := self.recipe:
             source = getattr(HardInstance, recipe.origin)(recipe.n_variables, recipe.seed)
         key = self.search.run(source.instance)
-        return key.tree, source.metrics(key)
+        return Grown(key.tree, source.metrics(key))
 
 
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:

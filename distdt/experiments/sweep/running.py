@@ -112,8 +112,8 @@ def _run_cell(sources: dict[str, Any], task: tuple[Cell, str, Tree | None]) -> _
     cell, name, reference = task
     if cell.reference is not None and reference is None:
         raise InputError("The exact tree to compare with has failed.")
-    tree, row = cell.run(sources.get(str(cell.source)), reference)
-    return _Result(plain(row) | {"tree": name, "error": None}, tree_files(tree, name))
+    tree, row, description = cell.run(sources.get(str(cell.source)), reference)
+    return _Result(plain(row) | {"tree": name, "error": None}, tree_files(tree, name, description))
 
 
 def _reason(error: Exception) -> str:

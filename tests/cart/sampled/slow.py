@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from distdt.cart.options import Options
 from tests.cart.reference import SCORES
+
+RULES = Options().rules(0)
 
 
 def score(counts, z, criterion="twoing", min_leaf=1):

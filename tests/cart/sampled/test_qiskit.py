@@ -14,12 +14,11 @@ from qiskit_aer.primitives import SamplerV2
 from scipy import stats
 
 from distdt import QAOA, TreeClassifier, best_split, q_tree
-from distdt.cart.criteria import TWOING
 from distdt.cart.split.sampled import solver_from
 from distdt.cart.split.tables import tables_of
 from distdt.errors import InputError
 from distdt.qaoa import circuits
-from tests.cart.sampled.slow import random_table
+from tests.cart.sampled.slow import RULES, random_table
 
 COUNTS = random_table(0, 4)
 
@@ -65,9 +64,9 @@ def test_a_noise_model_in_other_gates_is_not_skipped():
 
 def test_aers_shots_depend_on_the_seed_and_not_on_the_batch():
     tables, solver = [random_table(n, 4) for n in range(12)], QAOA(layers=1, shots=1, noise=0.1)
-    together = solver.solve(tables_of(tables), TWOING, 1, 0).tolist()
-    assert together == [solver.solve(tables_of([one]), TWOING, 1, 0)[0] for one in tables]
-    assert together != solver.solve(tables_of(tables), TWOING, 1, 1).tolist()
+    together = solver.solve(tables_of(tables), RULES, 0).tolist()
+    assert together == [solver.solve(tables_of([one]), RULES, 0)[0] for one in tables]
+    assert together != solver.solve(tables_of(tables), RULES, 1).tolist()
 
 
 @pytest.mark.parametrize("encoding", ["exact", "quadratic"])

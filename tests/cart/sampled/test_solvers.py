@@ -7,19 +7,20 @@ import pytest
 from scipy import stats
 
 from distdt import QAOA, Uniform, best_split, q_tree
-from distdt.cart import Options, grow
 from distdt.cart.criteria import CRITERIA, TWOING
+from distdt.cart.options import Options
 from distdt.cart.split.sampled import objective as objective_module
 from distdt.cart.split.sampled import solver_from
 from distdt.cart.split.sampled.objective import Objective, surrogate_couplings
 from distdt.cart.split.sampled.problems import Problems
 from distdt.cart.split.tables import tables_of
 from distdt.data.datasets import load_dataset
-from distdt.data.encoder import encode
 from distdt.engine import SERIAL, open_engine
 from distdt.errors import InputError
 from distdt.qaoa.hamiltonians import Isings
+from tests.cart.fitting import grow, rows_of
 from tests.cart.sampled import slow
+from tests.cart.sampled.slow import RULES
 from tests.qaoa.slow import probabilities, unfold
 
 ANGLES = [0.74, 0.92, 0.98, 1.12, 1.20], [0.63, 0.45, 0.34, 0.24, 0.17]
@@ -53,7 +54,7 @@ def test_the_objective_in_parts_heeds_the_leaf_size(criterion, monkeypatch):
 @pytest.mark.parametrize(("scale", "min_leaf"), [(1, 1), (1, 4), (1_000_003, 1)])
 def test_the_answer_is_the_best_sample_and_the_lowest_on_a_tie(solver, scale, min_leaf):
     tables = [scale * slow.random_table(n, 2 + n % 6, 2 + n % 3, most=2) for n in range(150)]
-    answers = solver.solve(tables_of(tables), TWOING, min_leaf, 7)
+    answers = solver.solve(tables_of(tables), RULES._replace(min_leaf=min_leaf), 7)
     missed = 0
     for counts, answer in zip(tables, answers.tolist(), strict=True):
         samples = solver.draw(batch_of(counts, 7), Objective(TWOING, min_leaf), SERIAL)
@@ -65,17 +66,17 @@ def test_the_answer_is_the_best_sample_and_the_lowest_on_a_tie(solver, scale, mi
 def test_answers_do_not_depend_on_order_company_or_threads():
     tables = [slow.random_table(n % 50, 9 + n % 5, 2 + n % 50) for n in range(120)]
     solver = QAOA(shots=2)
-    alone = [solver.solve(tables_of([counts]), TWOING, 1, 3)[0] for counts in tables]
+    alone = [solver.solve(tables_of([counts]), RULES, 3)[0] for counts in tables]
     with open_engine("local", 3) as threads:
-        assert solver.solve(tables_of(tables[::-1]), TWOING, 1, 3, threads).tolist() == alone[::-1]
-    assert solver.solve(tables_of(tables), TWOING, 1, 4).tolist() != alone
+        assert solver.solve(tables_of(tables[::-1]), RULES, 3, threads).tolist() == alone[::-1]
+    assert solver.solve(tables_of(tables), RULES, 4).tolist() != alone
 
 
 def test_wide_problems_give_one_answer_on_threads_and_on_actors(ray_engine):
     tables = tables_of([slow.random_table(n, width) for n, width in enumerate([4, 21, 17, 17])])
     solver = QAOA(shots=4, layers=1)
     with open_engine("local", 2) as threads:
-        answers = [solver.solve(tables, TWOING, 1, 0, one) for one in (SERIAL, threads, ray_engine)]
+        answers = [solver.solve(tables, RULES, 0, one) for one in (SERIAL, threads, ray_engine)]
     assert answers[0].all()
     assert answers[0].tolist() == answers[1].tolist() == answers[2].tolist()
 
@@ -89,7 +90,7 @@ def test_sampled_frequencies_match_the_probabilities():
 
 def test_wrong_angles_with_one_shot_grow_another_tree():
     reading = load_dataset("car")
-    car = encode(reading.table, reading.target)
+    car = rows_of(reading.table, reading.target)
     exact = grow(car, Options(5))
     wrong = QAOA(angles=(ANGLES[0], np.negative(ANGLES[1])), shots=1)
     assert q_tree(exact, grow(car, Options(5, solver=wrong))) < 0.5
@@ -147,9 +148,9 @@ def test_a_table_with_nothing_to_find(encoding, counts):
 )
 def test_a_wide_attribute_is_refused_with_the_ways_out(solver, n_values, reason):
     with pytest.raises(InputError, match=f"'city' has .*{reason}.*--drop.*--wide exact"):
-        solver.check_width("city", n_values)
-    solver.check_width("city", solver.max_values)
-    replace(solver, wide="exact").check_width("city", n_values)
+        solver.refuse_if_too_wide("city", n_values)
+    solver.refuse_if_too_wide("city", solver.max_values)
+    replace(solver, wide="exact").refuse_if_too_wide("city", n_values)
 
 
 @pytest.mark.parametrize(

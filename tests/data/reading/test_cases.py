@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError, identify, load
-from distdt.data.fragments import fragments_of
 from distdt.data.reading import ReadOptions, read_cells, read_table
+from distdt.data.reading.fragments import fragments_of
 from distdt.hardness import Formula
 from tests.conftest import CASES, ROOT
 

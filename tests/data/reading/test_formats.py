@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io.arff import loadarff
 
-from distdt.data.fragments import Fragment
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.reading.declared import declared_cells
+from distdt.data.reading.fragments import Fragment
 from distdt.data.reading.table import typed
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
@@ -170,7 +170,8 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
 def test_a_fragment_of_a_data_set_may_be_empty(tmp_path, like):
     for rows in ("", "1,a,2024-01-01,\n"):
         (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
-        reading, _ = Fragment(str(tmp_path / "t.csv")).read(ReadOptions(), target="y", like=like)
+        cells, _ = Fragment(str(tmp_path / "t.csv")).cells(ReadOptions(), frozenset("y"))
+        reading = typed(cells, target="y", like=like, is_fragment=True)
         assert (len(reading.table), reading.n_without_target) == (0, bool(rows))
     table = pa.table({"x": [1.0], "c": ["a"], "d": [None], "y": [None]})
     for fragment in (table, table[:0]):

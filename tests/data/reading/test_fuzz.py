@@ -19,9 +19,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from distdt import InputError
+from distdt.cart.options import Options
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.schema import Kind, Schema
-from distdt.data.weights import encode_reading
+from distdt.fit import rows_of_reading
 from distdt.hardness import Formula, to_3sat5
 from tests.conftest import CASES, ROOT
 
@@ -114,7 +115,7 @@ def read_in_every_way(path, options):
     with suppress(InputError):
         reading = read_table(path, options, target="y")
         assert all(isinstance(column.detail, str) for column in reading.columns)
-        schema = encode_reading(reading).schema
+        schema = rows_of_reading(reading, Options()).domain.schema
         read_table(path, options, like=schema, target="y", labels=pa.array(["a", "1"]))
     for kind in Kind:
         with suppress(InputError):

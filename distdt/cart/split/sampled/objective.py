@@ -1,6 +1,6 @@
 """The objective f(z): for every z, as a quadratic surrogate, and for the samples alone.
 
-f is a split's gain (see `criteria`), and 0 when a side has fewer than `min_leaf` rows.
+f is a split's proxy gain (see `criteria`), and 0 when a side is too small for a leaf.
 `stats[problem, value, :]` is a batch, as problems.py describes.
 """
 
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from distdt.cart.criteria import NEAR, TWOING, compare, proxy_gain
+from distdt.cart.rules import Rules
 from distdt.compiled import kernel, poll_interrupt, subroutine, trailing_zeros
 from distdt.engine import Engine
 
@@ -21,7 +22,12 @@ BALANCE = 0.7
 
 class Objective(NamedTuple):
     criterion: int
-    min_leaf: int
+    min_leaf: int = 1  # rows
+    min_leaf_weight: int = 0
+
+    @classmethod
+    def of(cls, rules: Rules) -> "Objective":
+        return cls(rules.criterion, rules.min_leaf, rules.min_leaf_weight)
 
     def of_all(self, stats: np.ndarray, engine: Engine) -> np.ndarray:
         """`f[problem, z // 2]` for every z with bit 0 clear. The engine must share memory."""
@@ -40,7 +46,7 @@ class Objective(NamedTuple):
         """
         best, gains = np.zeros(len(z), np.int64), np.zeros(len(z))
         scratch = np.empty((3, stats.shape[2]), np.int64)
-        _keep_best(stats, self.criterion, self.min_leaf, z, scratch, best, gains)
+        _keep_best(self, stats, z, scratch, best, gains)
         return best, gains
 
     def best_among_all(self, stats: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,9 +63,9 @@ class Objective(NamedTuple):
         stop = min(start + PART, gains.shape[1])
         scratch = np.empty((2, stats.shape[2]), np.int64)
         if self.criterion == TWOING:
-            _fill_twoing(stats, self.min_leaf, start, stop, scratch, np.empty((3, BLOCK)), gains)
+            _fill_twoing(self, stats, start, stop, scratch, np.empty((3, BLOCK)), gains)
         else:
-            _fill_any(stats, self.criterion, self.min_leaf, start, stop, scratch, gains)
+            _fill_any(self, stats, start, stop, scratch, gains)
 
 
 def surrogate_couplings(stats: np.ndarray) -> np.ndarray:
@@ -86,7 +92,7 @@ def surrogate_couplings(stats: np.ndarray) -> np.ndarray:
 
 @subroutine
 def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
-    """Write the node's stats, and that of z = 0."""
+    """Write the node's stats, and those of z = 0."""
     for column in range(len(node)):
         node[column] = side[column] = 0
         for value in range(len(table)):
@@ -95,7 +101,7 @@ def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
 
 @subroutine
 def _move(table: np.ndarray, old_z: int, z: int, side: np.ndarray) -> None:
-    """Turn the stats of `old_z` into that of `z`."""
+    """Turn the stats of `old_z` into those of `z`."""
     changed = old_z ^ z
     while changed:
         value = trailing_zeros(changed)
@@ -113,18 +119,18 @@ def _is_due(split: int, n_classes: int) -> bool:
 
 
 @subroutine
-def _gain(criterion: int, min_leaf: int, side: np.ndarray, node: np.ndarray) -> float:
+def _gain(objective: Objective, side: np.ndarray, node: np.ndarray) -> float:
     m = len(node) - 2
-    if min(side[m + 1], node[m + 1] - side[m + 1]) < min_leaf or not 0 < side[m] < node[m]:
+    fewer, lighter = min(side[m + 1], node[m + 1] - side[m + 1]), min(side[m], node[m] - side[m])
+    if fewer < objective.min_leaf or lighter < max(objective.min_leaf_weight, 1):
         return 0.0
-    return proxy_gain(criterion, side, node, m)
+    return proxy_gain(objective.criterion, side, node, m)
 
 
 @kernel(allocates=False)
 def _keep_best(
+    objective: Objective,
     stats: np.ndarray,
-    criterion: int,
-    min_leaf: int,
     samples: np.ndarray,
     scratch: np.ndarray,
     best: np.ndarray,
@@ -141,10 +147,10 @@ def _keep_best(
             if not z:
                 continue
             _move(stats[i], old_z, z, side)
-            old_z, gain = z, _gain(criterion, min_leaf, side, node)
+            old_z, gain = z, _gain(objective, side, node)
             order = int(gain > 0)
             if order and best[i]:
-                order = compare(criterion, gain, side, gains[i], best_side, node, m)
+                order = compare(objective.criterion, gain, side, gains[i], best_side, node, m)
             if order > 0 or (order == 0 and gain > 0 and z < best[i]):
                 best[i], gains[i] = z, gain
                 for column in range(m + 2):
@@ -153,9 +159,8 @@ def _keep_best(
 
 @kernel(allocates=False)
 def _fill_any(
+    objective: Objective,
     stats: np.ndarray,
-    criterion: int,
-    min_leaf: int,
     start: int,
     stop: int,
     scratch: np.ndarray,
@@ -168,13 +173,13 @@ def _fill_any(
             if _is_due(k, stats.shape[2]):
                 poll_interrupt()
             _move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
-            gains[i, k] = _gain(criterion, min_leaf, side, node)
+            gains[i, k] = _gain(objective, side, node)
 
 
 @kernel(allocates=False)
 def _fill_twoing(
+    objective: Objective,
     stats: np.ndarray,
-    min_leaf: int,
     start: int,
     stop: int,
     scratch: np.ndarray,
@@ -185,6 +190,7 @@ def _fill_twoing(
     node, side, m = scratch[0], scratch[1], stats.shape[2] - 2
     plain: Any = np.int64(1), np.int64(0)  # literals would have the callee compiled again
     size = min(BLOCK, stop - start)
+    min_leaf, min_weight = objective.min_leaf, max(objective.min_leaf_weight, 1)
     excess, weight, rows = sums[0, :size], sums[1, :size], sums[2, :size]
     for i in range(len(stats)):
         table = stats[i]
@@ -202,10 +208,11 @@ def _fill_twoing(
                     block[j] += abs(excess[j])
             _subset_sums(table, side, m, plain, weight)
             _subset_sums(table, side, m + 1, plain, rows)
-            total, most_rows = float(node[m]), node[m + 1] - min_leaf
+            total, n_rows = float(node[m]), float(node[m + 1])
             for j in range(size):
                 product = weight[j] * (total - weight[j])
-                is_valid = (rows[j] >= min_leaf) & (rows[j] <= most_rows) & (product > 0)
+                is_valid = (rows[j] >= min_leaf) & (rows[j] <= n_rows - min_leaf)
+                is_valid &= (weight[j] >= min_weight) & (weight[j] <= total - min_weight)
                 block[j] = block[j] * block[j] / product if is_valid else 0.0
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from distdt.cart.split.tables import Tables
 from distdt.compiled import frozen, kernel
-from distdt.qaoa.measurement import GOLDEN, scramble
+from distdt.hashing import GOLDEN, scramble
 
 # Work is counted in outcomes simulated at p = 5, about 25 ns each.
 TASK_COST = 1 << 20

@@ -260,7 +260,7 @@ class QAOA(SampledSolver):
 
 def _objective(criterion: str) -> Objective:
     one_of("criterion", criterion, tuple(CRITERIA))
-    return Objective(CRITERIA[criterion], 1)
+    return Objective(CRITERIA[criterion])
 
 
 def _as_schedules(angles: Any) -> tuple[Schedule, ...]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from distdt.cart.rules import Rules
 from distdt.cart.split.sampled.objective import Objective
 from distdt.cart.split.sampled.problems import ProblemBatch, Problems
 from distdt.cart.split.tables import Tables
@@ -60,7 +61,7 @@ class SampledSolver(ABC):
     @abstractmethod
     def _why_too_wide(self, n_values: int) -> str: ...
 
-    def check_width(self, column_name: str, n_values: int) -> None:
+    def refuse_if_too_wide(self, column_name: str, n_values: int) -> None:
         if n_values > self.max_values and self.wide == "refuse":
             raise InputError(
                 f"{column_name!r} has {n_values:,} values, too many for the {self.name} solver: "
@@ -68,13 +69,11 @@ class SampledSolver(ABC):
                 'exactly with --wide exact (wide="exact" in Python), which the run records.'
             )
 
-    def solve(
-        self, tables: Tables, criterion: int, min_leaf: int, seed: int, engine: Engine = SERIAL
-    ) -> np.ndarray:
+    def solve(self, tables: Tables, rules: Rules, seed: int, engine: Engine = SERIAL) -> np.ndarray:
         """Each table's best sampled z, with bit 0 clear; 0 where no shot had any gain."""
         if not len(tables.n_values):
             return np.empty(0, np.int64)
-        return self.for_each_table(_solve, tables, Objective(criterion, min_leaf), seed, engine)
+        return self.for_each_table(_solve, tables, Objective.of(rules), int(seed), engine)
 
     def for_each_table(
         self,

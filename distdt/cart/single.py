@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from distdt.cart.layout import COLUMN, NO_LISTS, Layout
 from distdt.cart.nodes import Nodes
 from distdt.cart.options import Options
-from distdt.cart.split.best import Rules, new_contest
-from distdt.cart.split.finder import NO_SAMPLES, choose
+from distdt.cart.rules import Rules
+from distdt.cart.split.splitter import NO_SAMPLES, Splitter
 from distdt.cart.split.tables import checked_counts, tables_of
-from distdt.engine import SERIAL
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import SampledSolver
@@ -36,7 +35,7 @@ def best_split(
 
     The first value that has rows goes left, and so does any value without rows.
     """
-    settings = Options(
+    options = Options(
         solver=solver,
         criterion=criterion,
         min_samples_leaf=min_samples_leaf,
@@ -44,29 +43,22 @@ def best_split(
         seed=seed,
     )
     table = checked_counts(counts)
-    rules = settings.rules(int(table.sum()))
-    samples = NO_SAMPLES
-    if sampler := settings.sampler:
+    rules, samples = options.rules(int(table.sum())), NO_SAMPLES
+    if sampler := options.sampler:
         present = table[table.any(axis=1)][:, table.any(axis=0)]
-        sampler.check_width("counts", len(present))
+        sampler.refuse_if_too_wide("counts", len(present))
         if min(present.shape) > 1 and len(present) <= sampler.max_values:
-            tables = tables_of([present])
-            samples = sampler.solve(tables, rules.criterion, rules.min_leaf, int(seed), SERIAL)[
-                None
-            ]
+            samples = sampler.solve(tables_of([present]), rules, seed)[None]
     return search_table(table, rules, samples)
 
 
 def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPLES) -> Split:
     n_values, n_classes = table.shape
-    histograms = np.array(table.T, np.int32, order="C")[None]
-    zero = np.zeros(1, np.int64)
-    node = Nodes(zero, zero, histograms.sum(axis=2, dtype=np.int32))
-    columns = np.array([(False, False, -1, n_values, -1, 0, 0)], COLUMN)
-    contest = new_contest(
-        rules, Layout(columns, np.array([0, n_values]), n_values, n_values), n_classes
-    )
-    splits, _ = choose(contest, columns, NO_LISTS, node, histograms, samples)
+    histograms, totals = np.array(table.T, np.int32, order="C")[None], table.sum(axis=0)
+    columns = np.array([(False, False, False, -1, n_values, -1, 0, 0)], COLUMN)
+    layout = Layout(columns, np.array([0, n_values]), n_values, n_values)
+    node = Nodes.root(int(totals.sum()), totals)
+    splits = Splitter(rules, layout, n_classes).best_splits(node, histograms, NO_LISTS, samples)
     right = np.zeros(n_values, bool)
-    right[splits.codes[splits.n_codes[:1].sum() :]] = True
+    right[splits.codes[splits.children["n_codes"][:1].sum() :]] = True
     return Split(right, float(splits.records["score"][0]), bool(splits.records["proven"][0]))
