@@ -99,16 +99,14 @@ def rows_of_table(
 
 
 def rows_of_reading(reading: "Reading", options: Options, engine: Engine = SERIAL) -> LocalRows:
-    table, empty = reading.table, pa.nulls(len(reading.table))
+    features = reading.table.drop_columns(reading.target)
     # A column that the reader left out for its cells stays in the schema, as it does in Python.
-    features = {
-        it.name: empty if it.is_guarded else table[it.name]
-        for it in reading.columns
-        if it.is_guarded or it.kind not in ("left out", "target")
-    }
+    for place, column in enumerate(it for it in reading.columns if it.is_in_schema):
+        if column.kind == "left out":
+            features = features.add_column(place, column.name, pa.nulls(len(features)))
     return rows_of_table(
-        columns_of(pa.table(features, metadata=table.schema.metadata)),
-        table[reading.target],
+        columns_of(features),
+        reading.table[reading.target],
         options,
         engine,
         weights=None if reading.weights is None else reading.weights.to_numpy(False),

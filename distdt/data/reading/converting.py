@@ -191,8 +191,8 @@ def infer_columns(
         if not reason and converted.column.null_count == len(raw):
             reason = guards.EMPTY
         if reason:
-            remark, is_guarded = guards.with_remedy(reason), reason in guards.REMEDIES
-            return None, ColumnDescription(name, "left out", remark, None, is_guarded)
+            remark, is_in_schema = guards.with_remedy(reason), reason in guards.REMEDIES
+            return None, ColumnDescription(name, "left out", remark, None, is_in_schema)
         return converted, describe(name, converted)
 
     results = converter.each(convert, features, can_drop=True)

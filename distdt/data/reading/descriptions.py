@@ -28,7 +28,7 @@ class ColumnDescription:
     kind: str  # number, date, time, category, target, or "left out"
     remark: str  # how it was read, or why it was left out
     column: pa.Array | pa.ChunkedArray | None = None
-    is_guarded: bool = False  # left out for its cells, and not by an option or for its type
+    is_in_schema: bool = True  # False if it is left out by an option, or for its type
 
     @property
     def missing(self) -> int:
