@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from distdt.data.schema import Schema
 from distdt.runs.manifest import plain
 from distdt.tree import Tree
-from distdt.tree.table import DENSE_CELLS, DamagedTreeError, from_table, to_tables
+from distdt.tree.parsing import DamagedTreeError, from_table
+from distdt.tree.table import DENSE_CELLS, to_tables
 
 # A wider schema gets a file of its own: Parquet metadata is parsed whole, and is not compressed.
 MAX_EMBEDDED_COLUMNS = 10_000

@@ -14,7 +14,7 @@ from distdt.runs.manifest import MANIFEST, Manifest, checksum
 from distdt.runs.publishing import set_aside
 from distdt.text import listed
 from distdt.tree import Tree
-from distdt.tree.table import DamagedTreeError
+from distdt.tree.parsing import DamagedTreeError
 
 
 class Run:

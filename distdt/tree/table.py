@@ -1,38 +1,29 @@
-"""A Tree as Arrow tables with one row for each node, and back."""
+"""A Tree as Arrow tables with one row for each node."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from distdt.data.notations import Notation, Notations, notations_from_json, notations_to_json
-from distdt.data.schema import Kind, Schema
-from distdt.errors import InputError
-from distdt.tree.counts import ClassCounts
-from distdt.tree.ragged import Ragged
-from distdt.tree.tree import Tree
-from distdt.tree.validation import fault_of
+from distdt.data.notations import notations_to_json
+
+if TYPE_CHECKING:
+    from distdt.tree.tree import Tree
 
 FORMAT_VERSION = 2
 DENSE_CELLS = 2**22  # of `class_counts`, the most that are held in memory at once
 
-_METADATA_KEY = b"distdt"
-_STRPTIME_FIRST_YEAR = 1969
+METADATA_KEY = b"distdt"
 
 
-class DamagedTreeError(InputError):
-    """The message goes after "The tree"."""
-
-
-def to_table(tree: Tree, *, embed_schema: bool = True) -> pa.Table:
+def to_table(tree: "Tree", *, embed_schema: bool = True) -> pa.Table:
     """The tree, readable without distdt. A schema that is left out must be kept by the caller."""
     return pa.concat_tables(to_tables(tree, embed_schema=embed_schema))
 
 
-def to_tables(tree: Tree, *, embed_schema: bool = True) -> Iterator[pa.Table]:
+def to_tables(tree: "Tree", *, embed_schema: bool = True) -> Iterator[pa.Table]:
     """`to_table` in parts that each have at most DENSE_CELLS class counts."""
     table = _without_class_counts(tree, embed_schema)
     if tree.counts is None:
@@ -46,7 +37,7 @@ def to_tables(tree: Tree, *, embed_schema: bool = True) -> Iterator[pa.Table]:
         yield table.slice(start, span).set_column(place, "class_counts", lists)
 
 
-def _without_class_counts(tree: Tree, embed_schema: bool) -> pa.Table:
+def _without_class_counts(tree: "Tree", embed_schema: bool) -> pa.Table:
     feature = pa.array(tree.feature, mask=tree.feature < 0)
     starts, codes = tree.categories.starts, tree.categories.values
     tested = np.repeat(tree.feature[tree.parent], tree.categories.lengths)
@@ -90,112 +81,8 @@ def _without_class_counts(tree: Tree, embed_schema: bool) -> pa.Table:
         brief = {name: it.get("unit") or it.get("date_format") for name, it in details.items()}
         metadata["notations"] = {name: text for name, text in brief.items() if text}
         metadata["notation_details"] = details
-    return pa.table(columns, metadata={_METADATA_KEY: json.dumps(metadata)})
-
-
-def from_table(
-    table: pa.Table, schema: Schema | None = None, class_counts: Iterable[pa.Array] | None = None
-) -> Tree:
-    """The inverse of `to_table`. `schema` is needed if it was left out.
-
-    The column `class_counts` may be given apart, in parts, which are read only if they are needed.
-    """
-    if _METADATA_KEY not in (table.schema.metadata or {}):
-        raise DamagedTreeError("was not written by distdt")
-    try:
-        metadata = json.loads(table.schema.metadata[_METADATA_KEY])
-        if metadata["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"This tree has format version {metadata['format_version']}, and this distdt "
-                f"reads up to version {FORMAT_VERSION}. Upgrade distdt."
-            )
-        schema = Schema.from_json(metadata["schema"]) if schema is None else schema
-        schema = replace(schema, notations=_notations(metadata, schema))
-        tree = _tree(table, metadata, schema, class_counts or table["class_counts"].chunks)
-        fault = fault_of(tree)
-    except InputError:
-        raise
-    except (LookupError, ValueError, TypeError, AttributeError, pa.ArrowException) as error:
-        raise DamagedTreeError(f"is malformed ({error})") from None
-    if fault:
-        raise DamagedTreeError(fault)
-    return tree
-
-
-def _tree(
-    table: pa.Table, metadata: dict[str, Any], schema: Schema, class_counts: Iterable[pa.Array]
-) -> Tree:
-    def column(name: str, dtype: type, null: float | None = None) -> np.ndarray:
-        values = table[name] if null is None else table[name].fill_null(null)
-        return np.array(values.cast(pa.from_numpy_dtype(dtype)).to_numpy()).astype(
-            dtype, casting="no", copy=False
-        )
-
-    items = counts = None
-    if "items" in table.column_names:
-        items = _ragged(table["item_indexes"])
-        _, first_mention = np.unique(items.values, return_index=True)
-        labels = table["items"].combine_chunks().flatten().take(first_mention)
-    else:
-        labels = pa.array(metadata["classes"], pa.string())
-        counts = _class_counts(table, class_counts, len(labels))
-    solver, solvers = None, ()
-    if "solver" in table.column_names:
-        named = table["solver"].dictionary_encode().combine_chunks()
-        solver = named.indices.fill_null(-1).cast(pa.int8()).to_numpy()
-        solvers = tuple(named.dictionary.to_pylist())
-    parent = column("parent", np.int64, -1)
-    if parent[0] != -1 or (np.diff(parent) < 0).any() or parent[-1] >= len(table):
-        raise DamagedTreeError("has its nodes out of order")
-    return Tree(
-        schema=schema,
-        labels=labels,
-        feature=column("feature_index", np.int32, -1),
-        n_children=np.bincount(parent[1:], minlength=len(table)).astype(np.int32),
-        threshold=column("threshold", np.float64),
-        takes_missing=column("takes_missing", np.bool_),
-        categories=_ragged(table["category_codes"]),
-        n_rows=column("n_rows", np.int64),
-        label=column("label_index", np.int32, -1),
-        score=column("score", np.float64),
-        proven=column("proven", np.bool_),
-        counts=counts,
-        weight_unit=float(metadata["weight_unit"]),
-        items=items,
-        solver=solver,
-        solvers=solvers,
-    )
-
-
-def _class_counts(table: pa.Table, dense: Iterable[pa.Array], n_classes: int) -> ClassCounts:
-    if "present_classes" not in table.column_names:
-        parts = (_ragged(lists).values.reshape(len(lists), n_classes) for lists in dense)
-        return ClassCounts.joined(list(map(ClassCounts.from_dense, parts)))
-    weights = None
-    if "present_weights" in table.column_names:
-        weights = np.array(table["present_weights"].combine_chunks().flatten(), np.float64)
-    counts = _ragged(table["present_counts"]).values
-    return ClassCounts(n_classes, _ragged(table["present_classes"]), counts, weights)
-
-
-def _notations(metadata: dict[str, Any], schema: Schema) -> Notations:
-    if "notation_details" in metadata or "notations" not in metadata:
-        return notations_from_json(metadata.get("notation_details", {}))
-    # Version 0.1.0 kept a unit or a format, and read two-digit years as strptime does.
-    dates = set(schema.names.filter(schema.kinds == Kind.DATE).to_pylist())
-    return {
-        name: Notation(date_format=text, first_year=_STRPTIME_FIRST_YEAR * ("%y" in text))
-        if name in dates
-        else Notation(unit=text)
-        for name, text in metadata["notations"].items()
-    }
+    return pa.table(columns, metadata={METADATA_KEY: json.dumps(metadata)})
 
 
 def _lists(starts: np.ndarray, values: np.ndarray | pa.Array) -> pa.ListArray:
     return pa.ListArray.from_arrays(pa.array(starts, pa.int32()), pa.array(values))
-
-
-def _ragged(column: pa.Array | pa.ChunkedArray) -> Ragged:
-    lists = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    values = np.array(lists.flatten().cast(pa.int32()).to_numpy())
-    return Ragged.from_lengths(np.diff(lists.offsets.to_numpy()), values)

@@ -16,6 +16,7 @@ from distdt.data.schema import Schema
 from distdt.tree.counts import ClassCounts
 from distdt.tree.ragged import Ragged
 from distdt.tree.shape import breadth_first, fill_depths, fill_largest_children
+from distdt.tree.table import to_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,6 +137,4 @@ class Tree:
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each node, with the columns of tree.parquet."""
-        from distdt.tree.table import to_table
-
         return to_table(self, embed_schema=False).to_pandas()

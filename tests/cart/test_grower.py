@@ -30,7 +30,7 @@ def assert_same_nodes(tree, expected):
 
 
 @pytest.mark.parametrize("most_codes", [0, 1000], ids=["listed", "counted"])
-@pytest.mark.parametrize("criterion", ["twoing", "gini", "entropy"])
+@pytest.mark.parametrize("criterion", reference.SCORES)
 @pytest.mark.parametrize("most_cells", [0, 10**6], ids=["stepwise", "descending"])
 def test_agrees_with_the_reference_node_for_node(criterion, most_codes, most_cells, monkeypatch):
     monkeypatch.setattr(local, "MOST_CELLS", most_cells)

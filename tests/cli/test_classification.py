@@ -148,7 +148,6 @@ def test_results_are_utf8_whatever_the_locale(cli, tmp_path):
         ("fit data.csv --target kind --max-depth -1 --out run --overwrite", "--max-depth"),
         ("fit data.csv --target kind --prune much --out run --overwrite", "--prune"),
         ("fit data.csv --target kind --test-size 7 --out run --overwrite", "--test-size"),
-        ("fit data.csv --target kind --shard --prune cv", "--no-shard"),
         ("fit data.csv --target kind --solver qaoa --out run --overwrite", "'wide'"),
         ("predict absent data.csv", "absent does not exist"),
         ("predict run empty.csv", "no data rows"),

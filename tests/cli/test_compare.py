@@ -4,10 +4,10 @@ import pytest
 
 from distdt import QAOA, best_split, q_tree
 from distdt.cart.options import Options
-from distdt.cart.split.tables import shots_needed, tables_of
+from distdt.cart.split.tables import tables_of
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.compare import interval
-from distdt.experiments.evidence import split_evidence
+from distdt.experiments.evidence import shots_needed, split_evidence
 from distdt.runs import open_run
 from tests.cart.fitting import grow, rows_of
 from tests.cart.sampled import slow

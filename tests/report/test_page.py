@@ -121,7 +121,8 @@ def test_a_leafs_rule_is_the_one_that_show_prints(visit, tmp_path):
 
 def test_every_value_of_a_wide_split_can_be_found_on_a_bounded_page(visit, tmp_path):
     x = [f"v{n}:{'.' * 10_000}" for n in range(3000)]
-    distdt.TreeClassifier().fit(pa.table({"x": x}), np.arange(3000) % 2).save(tmp_path / "run")
+    model = distdt.TreeClassifier(categorical_features="all")
+    model.fit(pa.table({"x": x}), np.arange(3000) % 2).save(tmp_path / "run")
     page = visit(tmp_path / "run")
     page.fill("#search", "v999:")
     page.press("#search", "Enter")

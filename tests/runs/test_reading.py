@@ -108,9 +108,9 @@ def test_damage_to_one_file_leaves_the_others_readable(tmp_path):
 
 def test_a_newer_format_is_neither_read_nor_replaced(tmp_path):
     write(tmp_path, "a")
-    edit_manifest(tmp_path, format_version=2, files="in another shape")
+    edit_manifest(tmp_path, format_version=99, files="in another shape")
     for use in (open_run, lambda folder: write(folder, "b")):
-        with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"format version 99.*Upgrade"):
             use(tmp_path)
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from distdt import InputError, TreeClassifier, q_tree
-from distdt.tree.table import from_table, to_table
+from distdt.tree.parsing import from_table
+from distdt.tree.table import to_table
 from tests.cart import reference
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never saw")

@@ -120,7 +120,8 @@ def test_numbers_in_one_file_and_text_in_another(cli, tmp_path, option):
     (tmp_path / "0.csv").write_text("n,k,y\n" + numbered("{}.5,1,a\n", 30) * 2)
     (tmp_path / "1.csv").write_text("n,k,y\n" + "lost,2,b\n" * 5)
     command = "fit", tmp_path, "--target", "y"
-    assert "pass --missing, --categorical or --drop" in cli(*command).err
+    refusal = cli(*command).err
+    assert ("1.csv: 'lost' is not" in refusal, advised(refusal)) == (True, ["--missing", "n=lost"])
     assert cli(*command, *option).status == 0
 
 

@@ -13,6 +13,7 @@ import pytest
 from distdt import InputError, identify, load
 from distdt.data.reading import ReadOptions, read_cells, read_table
 from distdt.data.reading.fragments import fragments_of
+from distdt.data.reading.table import typed
 from distdt.hardness import Formula
 from tests.conftest import CASES, ROOT
 
@@ -199,7 +200,8 @@ def test_parquet_times_and_decimals_are_as_stored(tmp_path, how):
     )
     pq.write_table(table, tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
     if how == "fragments":
-        reading, _ = fragments_of([str(tmp_path)])[0].read(ReadOptions(), target="y")
+        cells, _ = fragments_of([str(tmp_path)])[0].cells(ReadOptions(), frozenset())
+        reading = typed(cells, target="y")
     else:
         reading = read_table(tmp_path / "t.parquet" if how == "file" else tmp_path, target="y")
     assert reading.table.to_pydict() == columns | {"price": [0.3, 0.7], "opens": [time(8)] * 2}

@@ -44,7 +44,7 @@ def test_parquet_keeps_its_types(tmp_path):
 
 
 def test_a_folder_of_parquet_files(tmp_path):
-    with pytest.raises(InputError, match="no Parquet files"):
+    with pytest.raises(InputError, match="no data files"):
         read_table(tmp_path)
     pq.write_to_dataset(pa.table({"x": [1, 2], "y": ["a", "b"]}), tmp_path, partition_cols=["y"])
     assert read_table(tmp_path, target="y").table.to_pydict() == {"x": [1, 2], "y": ["a", "b"]}
@@ -166,8 +166,8 @@ def test_public_files_agree_with_a_plain_reading(shared, name):
     assert list(table.to_pydict().values()) == expected
 
 
-@pytest.mark.parametrize("like", [None, Schema.of(["x", "c", "d"], [0, 1, 2], [[], ["a"], []])])
-def test_a_fragment_of_a_data_set_may_be_empty(tmp_path, like):
+def test_a_fragment_of_a_data_set_may_be_empty(tmp_path):
+    like = Schema.of(["x", "c", "d"], [0, 1, 2], [[], ["a"], []])
     for rows in ("", "1,a,2024-01-01,\n"):
         (tmp_path / "t.csv").write_text("x,c,d,y\n" + rows)
         cells, _ = Fragment(str(tmp_path / "t.csv")).cells(ReadOptions(), frozenset("y"))
