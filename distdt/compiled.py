@@ -28,6 +28,10 @@ from numba.core.serialize import dumps
 from numba.extending import intrinsic
 
 from distdt import interrupts
+from distdt.errors import InputError
+
+if numba.config.DISABLE_JIT:
+    raise InputError("distdt's kernels run only when compiled. Unset NUMBA_DISABLE_JIT.")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,8 +63,7 @@ def kernel(
 
     def decorate(function: Any) -> Any:
         dispatcher = _jit(function, _nrt=allocates, forceinline=inline, fastmath=fastmath)
-        if not numba.config.DISABLE_JIT:
-            dispatcher._cache = _ContentCache(function)
+        dispatcher._cache = _ContentCache(function)
         return dispatcher
 
     return decorate if function is None else decorate(function)
@@ -147,12 +150,11 @@ def _jit(function: Any, **options: Any) -> Any:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    if not numba.config.DISABLE_JIT:
-        # Left alone, Numba compiles a callee once more for each constant that is passed to it.
-        typed = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda types, keywords: typed(
-            tuple(map(numba.types.unliteral, types)), keywords
-        )
+    # Left alone, Numba compiles a callee once more for each constant that is passed to it.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, keywords: typed(
+        tuple(map(numba.types.unliteral, types)), keywords
+    )
     return dispatcher
 
 
@@ -186,7 +188,7 @@ class _ContentLocator(caching._CacheLocator):
         return self._digest
 
     def get_disambiguator(self) -> str:
-        return numba.__version__
+        return numba.__version__ + ("-boundscheck" if numba.config.BOUNDSCHECK else "")
 
 
 class _ContentCacheImpl(caching.CompileResultCacheImpl):
