@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -54,6 +54,17 @@ def ray_cluster():
 def ray_engine(ray_cluster):
     with open_engine("ray", 2, ray_cluster.address) as engine:
         yield engine
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """After the fixtures, pytest replaces the stdout that `ray_engine` keeps Ray away from."""
+    if "ray_engine" not in pyfuncitem.fixturenames:
+        return (yield)
+    from distdt.engine.connection import WithoutRay
+
+    with redirect_stdout(WithoutRay(sys.stdout)):
+        return (yield)
 
 
 def submit(cluster, *entrypoint, working_dir=ROOT):

@@ -1,6 +1,10 @@
-"""Run inside fresh namespaces: use a private Ray, and print what it did to its host."""
+"""Run inside fresh namespaces: use Ray, and print what it did to its host.
+
+The argument is `private` for a private instance, or `cluster` for a head on loopback.
+"""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -9,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from cluster.local import LocalCluster
 from distdt.engine import open_engine
 from tests.engine import tasks
 
@@ -28,9 +33,27 @@ except Exception as error: print(type(error).__name__)
 """
 
 
-def main():
-    assert list(psutil.net_if_addrs()) == ["lo"], "not in a namespace of its own"
-    subprocess.run(["ip", "-batch", "-"], input=NETWORK, text=True, check=True)
+def addresses():
+    ends = [end for entry in psutil.net_connections("inet") for end in (entry.laddr, entry.raddr)]
+    return sorted({end.ip.removeprefix("::ffff:") for end in ends if end})
+
+
+def audit_cluster():
+    with LocalCluster(head_cpus=1) as cluster:
+        os.environ.update(cluster.environment, RAY_TMPDIR=str(cluster.folder))
+        with open_engine(address="auto") as engine:
+            # Ray's report of the death must not reach stdout.
+            results = list(engine.map(tasks.die_once, range(4), shared=[str(cluster.folder)]))
+            with open_engine("ray", 1, cluster.address.replace("127.0.0.1", "localhost")):
+                pass  # the same Ray, by another name
+            return {
+                "results": results,
+                "addresses": addresses(),
+                "patched": "distdt.engine.private_instance" in sys.modules,
+            }
+
+
+def audit_private():
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
         os.environ["RAY_TMPDIR"] = scratch
         before = set(psutil.pids())
@@ -38,7 +61,7 @@ def main():
             import ray
 
             actors = set(engine.map(tasks.process_id, range(8)))
-            sockets = psutil.net_connections("inet")
+            used = addresses()
             commands = [" ".join(process.cmdline()) for process in psutil.process_iter()]
             (log,) = Path(scratch).glob("*/session_2*/logs/python-core-driver-*.log")
             exports_metrics = "Disabled stats" not in log.read_text()
@@ -49,19 +72,25 @@ def main():
                 text=True,
             )
         started = [psutil.Process(pid) for pid in set(psutil.pids()) - before]
-        ends = [end for entry in sockets for end in (entry.laddr, entry.raddr) if end]
-        findings = {
+        return {
             "actors": len(actors),
-            "addresses": sorted({end.ip.removeprefix("::ffff:") for end in ends}),
+            "addresses": used,
             "api_server": any("dashboard.py" in command for command in commands),
             "exports_metrics": exports_metrics,
             "stranger": stranger.stdout.strip().rpartition("\n")[2],
-            "packets_sent": psutil.net_io_counters(pernic=True)["lan"].packets_sent,
             "processes_left": [it.name() for it in started if it.status() != psutil.STATUS_ZOMBIE],
             "folders_left": [path.name for path in Path(scratch).iterdir()],
         }
+
+
+def main(kind):
+    assert list(psutil.net_if_addrs()) == ["lo"], "not in a namespace of its own"
+    subprocess.run(["ip", "-batch", "-"], input=NETWORK, text=True, check=True)
+    logging.getLogger("distdt").setLevel(logging.ERROR)
+    findings = {"cluster": audit_cluster, "private": audit_private}[kind]()
+    findings["packets_sent"] = psutil.net_io_counters(pernic=True)["lan"].packets_sent
     print(json.dumps(findings))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -43,6 +44,7 @@ def test_the_default_is_threads():
         ({"address": "http://127.0.0.1:0"}, "ray job submit"),
         ({"address": "127.0.0.1"}, "HOST:PORT"),
         ({"address": "127.0.0.1:port"}, "HOST:PORT"),
+        ({"address": "127.0.0.1:65536"}, "HOST:PORT"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -92,19 +94,32 @@ def test_a_wrong_token_is_reported(ray_cluster):
     assert "ClusterError: The Ray cluster wants a token" in done.stderr
 
 
-def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
+def audit(kind, home):
     """With Ray's own defaults, on a made-up host that has a LAN address to stray to."""
     environment = {name: value for name, value in os.environ.items() if "RAY_" not in name}
     done = subprocess.run(
-        isolated(sys.executable, "-m", "tests.engine.private_audit"),
-        env={**environment, "HOME": str(tmp_path), "RAY_AUTH_MODE": "disabled"},
+        isolated(sys.executable, "-m", "tests.engine.private_audit", kind),
+        env={**environment, "HOME": str(home), "RAY_AUTH_MODE": "disabled"},
         cwd=ROOT,
         capture_output=True,
         text=True,
         timeout=120,
     )
     assert done.stderr == ""
-    assert json.loads(done.stdout) == {
+    return json.loads(done.stdout)
+
+
+def test_a_head_on_loopback_is_reached_there_and_stays_off_stdout(tmp_path):
+    assert audit("cluster", tmp_path) == {
+        "results": [0, 1, 2, 3],
+        "addresses": ["127.0.0.1"],
+        "patched": False,
+        "packets_sent": 0,
+    }
+
+
+def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
+    assert audit("private", tmp_path) == {
         "actors": 2,
         "addresses": ["127.0.0.1"],
         "api_server": False,
@@ -117,8 +132,43 @@ def test_a_private_ray_stays_on_loopback_and_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ray._private.ray_constants.ENABLE_RAY_CLUSTER", None),
+        ("ray._private.node.Node.start_api_server", None),
+        ("ray._raylet.Config", None),
+        ("ray._private.node.Node.start_something_new", lambda _: None),
+        ("ray._private.node.Node.start_head_processes", lambda _: None),
+        ("ray.util.get_node_ip_address", lambda: "10.9.0.1"),
+        ("ray._raylet.get_authentication_mode", lambda: None),
+    ],
+)
+def test_a_ray_with_other_internals_is_not_started(name, value, monkeypatch):
+    monkeypatch.setattr("ray.init", lambda **_: pytest.fail("Ray was started"))
+    if value is None:
+        monkeypatch.delattr(name)
+    else:
+        monkeypatch.setattr(name, value, raising=False)
+    before = dict(os.environ)
+    with pytest.raises(ClusterError, match="starts no private instance"):
+        use("ray")
+    assert os.environ == before
+
+
+def test_only_the_private_instance_touches_rays_internals():
+    private = re.compile(
+        r"""\bray(\.\w+)*\._(?!_)          # in an import, an expression or a string
+        | from\ ray\S*\ import\ (\([^)]*|.*)\b_(?!_)
+        | \bray\.init\([^)]*\b_\w+=""",
+        re.VERBOSE,
+    )
+    modules = [path for path in (ROOT / "distdt").rglob("*.py") if private.search(path.read_text())]
+    assert [path.name for path in modules] == ["private_instance.py"]
+
+
 def test_a_machine_outside_the_cluster_is_told_so(ray_cluster, monkeypatch):
-    monkeypatch.setattr(connection.services, "find_node_ids", set)
+    monkeypatch.setattr(connection.psutil, "process_iter", lambda _: [])
     with pytest.raises(ClusterError, match="not a node of the cluster"):
         use(address=ray_cluster.address)
 
