@@ -4,7 +4,7 @@
 #   ray up cluster/launcher.yaml
 #   ray dashboard cluster/launcher.yaml # tunnels the jobs port to localhost:8265
 cluster_name: distdt
-auth_mode: token
+auth_mode: token # needs Ray 2.61 or later, in the image and where `ray up` runs
 max_workers: 16
 idle_timeout_minutes: 5
 

@@ -11,7 +11,7 @@ spec:
   backoffLimit: 1 # a second try resumes from the checkpoint
   shutdownAfterJobFinishes: true
   rayClusterSpec:
-    rayVersion: "2.61.0"
+    rayVersion: "2.61.0" # the image's RAY_VERSION
     authOptions:
       mode: token
     enableInTreeAutoscaling: true

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import jsonschema
 import kubernetes_validate
+import pytest
 import yaml
+from packaging.version import Version
 
 from distdt import __version__
 from tests.ray_fixtures import ROOT
@@ -25,6 +27,7 @@ def load(name):
     return yaml.safe_load((ROOT / "cluster" / name).read_text())
 
 
+@pytest.mark.skipif(Version(version("ray")) < Version("2.61"), reason="needs `auth_mode`")
 def test_the_launcher_config_fits_rays_schema():
     config = load("launcher.yaml")
     schema = json.loads((files("ray") / "autoscaler" / "ray-schema.json").read_text())
@@ -41,7 +44,7 @@ def test_the_rayjobs_pods_fit_the_kubernetes_schema():
         kubernetes_validate.validate(pod, "1.33", strict=True)
         assert [container["image"] for container in pod["spec"]["containers"]] == [IMAGE]
     assert cluster["authOptions"] == {"mode": "token"}
-    assert f"FROM rayproject/ray:{cluster['rayVersion']}-" in DOCKERFILE
+    assert f"ARG RAY_VERSION={cluster['rayVersion']}\n" in DOCKERFILE
     assert all((ROOT / name).exists() for name in shlex.split(job["spec"]["entrypoint"])[1:3])
 
 
@@ -51,10 +54,17 @@ def test_the_runtime_environment_is_one_that_ray_accepts():
     settings = load("runtime-env.yaml")
     assert set(settings) <= RuntimeEnv.known_fields
     assert RuntimeEnv(**settings).pip_config()["packages"] == settings["pip"]
+    assert settings["pip"] == ["${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}"]  # and no Ray of its own
+
+
+def test_the_docs_give_the_range_of_ray_that_is_required():
+    (oldest,) = re.findall(r'"ray\[default\]>=([\d.]+),<3"', (ROOT / "pyproject.toml").read_text())
+    assert f"Ray {oldest} or any later 2.x" in (ROOT / "docs" / "clusters.md").read_text()
 
 
 def test_the_image_has_our_ray_and_copies_files_that_exist():
-    assert f"FROM rayproject/ray:{version('ray').rpartition('.')[0]}." in DOCKERFILE
+    (pinned,) = re.findall(r"^ray==(.*)", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
+    assert f"ARG RAY_VERSION={pinned}\n" in DOCKERFILE
     assert "RAY_AUTH_MODE=token" in DOCKERFILE
     sources = " ".join(re.findall(r"^COPY --chown=ray (.*) \S+$", DOCKERFILE, re.MULTILINE))
     assert "distdt" in sources
