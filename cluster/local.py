@@ -104,7 +104,9 @@ class LocalCluster:
         command = [*prefix, sys.executable, __file__, "node", host, *options]
         command += [f"--num-cpus={cpus}", "--num-gpus=0"]
         # Ray's fixed default ports would clash between the nodes of one machine.
-        command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+        command += ["--min-worker-port=0", "--max-worker-port=0"]
+        # Not 0, with which some versions of Ray cannot find a job's log.
+        command += [f"--dashboard-agent-listen-port={free_ports(1)[0]}"]
         with tempfile.TemporaryFile() as log:
             node = subprocess.Popen(
                 command,
