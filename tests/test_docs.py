@@ -51,6 +51,7 @@ def test_the_examples_run(page, tmp_path):
     run(program_of(page.read_text()), tmp_path)
 
 
+@pytest.mark.slow
 def test_the_released_examples_still_run_with_every_import_that_is_shown(tmp_path_factory):
     names = git("ls-tree", "-r", "--name-only", RELEASED, "README.md", "docs").split()
     texts = [git("show", f"{RELEASED}:{name}") for name in names if name.endswith(".md")]

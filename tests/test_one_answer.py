@@ -239,7 +239,7 @@ def test_python_leaves_out_a_column_of_names_unless_told_to_keep_it():
     assert q_tree(model.tree_, TreeClassifier().fit(X, y).tree_) == 1
     assert model.predict(named.to_numpy()).tolist() == model.predict(X).tolist()
     assert TreeClassifier(categorical_features=["who"]).fit(named, y).feature_importances_[-1] > 0.9
-    with pytest.raises(InputError, match="No column is left.*'who'"):
+    with pytest.raises(InputError, match=r"No column is left.*'who'"):
         TreeClassifier().fit(named[["who"]], y)
 
 
@@ -330,7 +330,7 @@ def test_every_solver_heeds_the_least_weight_of_a_leaf(solver, criterion):
     assert tree.to_frame()["solver"].fillna("").tolist() == [solver, "", ""]
 
 
-@pytest.mark.parametrize("kind", ["threads", "ray"])
+@pytest.mark.parametrize("kind", ["threads", pytest.param("ray", marks=pytest.mark.slow)])
 def test_an_estimator_with_an_open_engine_clones_and_pickles(kind, request):
     X, y = mixed_table(0, 300)
     with open_engine("local", 2) as threads:

@@ -63,6 +63,15 @@ NO_LISTS = Lists(
 )
 
 
+class Matrix(NamedTuple):
+    """What counting and partitioning read of the rows, beside their `Lists`."""
+
+    columns: np.ndarray  # as in the Layout
+    offsets: np.ndarray
+    codes: np.ndarray  # (rows, histogram columns)
+    order: np.ndarray  # uint32 rows, in which each node is a slice
+
+
 @subroutine(inline=True)
 def code_of(entry: np.uint64) -> int:
     return int64(entry >> _ROW_BITS)

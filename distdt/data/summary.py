@@ -131,30 +131,23 @@ def summarise(
             labels |= counts.keys()
             if len(labels) > 2 * encoder.MAX_CLASSES:  # before they fill the driver's memory
                 _classes(consensus, labels, sum(map(Counter.total, classes)))
-            columns |= {
-                name: columns.get(name, _Values(0)).merged(it) for name, it in values.items()
-            }
+            for name, found in values.items():
+                columns[name] = columns.get(name, _Values(0)).merged(found)
         if not classes:
             raise InputError("The data set has no rows with a target.")
         # Some fragments may have been misled by their own rows.
         reader = consensus.better_reader(labels, partial(mapper, tasks=consensus.fragments))
 
-    n_rows = sum(map(Counter.total, classes))
+    n_rows, first = sum(map(Counter.total, classes)), consensus.first
     encoder.check_shape(n_rows, len(columns))
     ordered = _classes(consensus, labels, n_rows)
-    meanings = {
-        name: _settle(name, it, n_rows, max_bins, consensus) for name, it in columns.items()
-    }
-    domain = encoder.domain_of(
-        meanings, ordered, consensus.first.categorical, consensus.first.target
-    )
-    if len(domain.left_out) == len(columns):
-        raise guards.no_column_left(
-            {n: guards.with_remedy(it) for n, it in domain.left_out.items()}
-        )
+    meanings = {n: _settle(n, found, n_rows, max_bins, consensus) for n, found in columns.items()}
+    domain = encoder.domain_of(meanings, ordered, first.categorical, first.target)
+    if len(reasons := domain.left_out) == len(columns):
+        raise guards.no_column_left({name: guards.with_remedy(reasons[name]) for name in reasons})
     counts = np.zeros((len(classes), len(ordered)), np.int64)
-    for row, found in zip(counts, classes, strict=True):
-        np.add.at(row, places_in(domain.labels, texts_of(list(found))), list(found.values()))
+    for row, own in zip(counts, classes, strict=True):
+        np.add.at(row, places_in(domain.labels, texts_of(list(own))), list(own.values()))
     read = consensus.reader, consensus.fragments, consensus.checksums
     return Summary(domain, *read, counts, consensus.n_without_target)
 

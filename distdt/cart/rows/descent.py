@@ -6,7 +6,7 @@ calls the kernels of `Partition.split`, in its order, and decides nothing itself
 
 import numpy as np
 
-from distdt.cart.layout import Lists
+from distdt.cart.layout import Lists, Matrix
 from distdt.cart.nodes import Frontier, Nodes
 from distdt.cart.rows.histogram import count, plan_subtraction, subtract_siblings
 from distdt.cart.rows.partitioner import PartitionScratch, partition
@@ -24,18 +24,14 @@ def descend(
     slices: NodeSlices, space: Workspace, frontier: Frontier, max_nodes: int, first_child: int
 ) -> tuple[Splits, Frontier]:
     """Split in two while a level has at most `max_nodes`. Also returns the nodes left open."""
-    (nodes, histograms), layout = frontier, slices.layout
-    n_rows = int(nodes.n_rows.sum())
+    nodes, n_rows = frontier.nodes, int(frontier.nodes.n_rows.sum())
+    histograms = slices.count(nodes.ids) if frontier.histograms is None else frontier.histograms
     n_nodes = min(n_rows, MOST_NODES)
     room = Splits.with_room(n_nodes, 2 * n_nodes, 8 * n_rows, 8 * n_rows)
+    scratch = space, slices.scratch(), slices.vector_space(), NO_SAMPLES
+    numbers = n_rows, max_nodes, first_child
     sizes, left, histograms = _descend(
-        tuple(nodes),
-        slices.count(nodes.ids) if histograms is None else histograms,
-        (layout.columns, layout.offsets, slices.matrix, slices.order, slices.vector_space()),
-        slices.lists,
-        (space, slices.scratch(), NO_SAMPLES),
-        (n_rows, max_nodes, first_child),
-        room,
+        tuple(nodes), histograms, slices.matrix, slices.lists, scratch, numbers, room
     )
     return room.written(*sizes), Frontier(Nodes(*left), histograms)
 
@@ -44,13 +40,13 @@ def descend(
 def _descend(
     start: tuple[np.ndarray, ...],
     histograms: np.ndarray,
-    arrays: tuple[np.ndarray, ...],
+    matrix: Matrix,
     lists: Lists,
-    scratch: tuple[Workspace, PartitionScratch, np.ndarray],
+    scratch: tuple[Workspace, PartitionScratch, np.ndarray, np.ndarray],
     numbers: tuple[int, int, int],
     room: Splits,
 ) -> tuple[Sizes, tuple[np.ndarray, ...], np.ndarray]:
-    (columns, offsets, matrix, order, vectors), (space, spare, no_samples) = arrays, scratch
+    columns, (space, spare, vectors, no_samples) = matrix.columns, scratch
     (n_rows, max_nodes, first_child), (_, n_planes, n_cells) = numbers, histograms.shape
     sizes = 0, 0, 0, 0
     while 0 < len(start[0]) <= max_nodes:
@@ -62,15 +58,13 @@ def _descend(
         records, children = room.records[before[0] : sizes[0]], room.children[before[1] : sizes[1]]
         places, stats = room.places[before[3] :], room.stats[before[3] :]
         splits = Splits(records, children, room.codes[before[2] :], places, stats)
-        for split in splits.records:
+        for split in records:
             split["first_child"] += first_child
-        partition(splits, columns, matrix, order, lists, spare)
+        partition(splits, matrix, lists, spare)
         start = open_children(splits, nodes.stats.shape[1])
         wanted, sources = plan_subtraction(splits)
         counted = np.zeros((len(wanted), n_planes, n_cells), np.int32)
-        count(
-            matrix, offsets, lists.y, lists.weights, order, lists.slices, wanted, vectors, counted
-        )
+        count(matrix, lists, wanted, vectors, counted)
         parents, histograms = histograms, np.empty((len(sources), n_planes, n_cells), np.int32)
         subtract_siblings(sources, parents, counted, histograms)
     return sizes, start, histograms

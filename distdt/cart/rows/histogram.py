@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from distdt.cart.layout import CACHED_CELLS, VECTOR_BYTES, Layout
+from distdt.cart.layout import CACHED_CELLS, VECTOR_BYTES, Layout, Lists, Matrix
 from distdt.cart.splits import Splits
 from distdt.compiled import kernel, prefetch, subroutine
 
@@ -27,34 +27,24 @@ def vector_space(layout: Layout, n_classes: int, is_weighted: bool) -> int:
 
 @kernel(allocates=False)
 def count(
-    matrix: np.ndarray,
-    offsets: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    slices: np.ndarray,
-    nodes: np.ndarray,
-    space: np.ndarray,
-    histograms: np.ndarray,
+    matrix: Matrix, lists: Lists, nodes: np.ndarray, space: np.ndarray, histograms: np.ndarray
 ) -> None:
     """Adds to `histograms`. `space` holds zeros, before and after."""
-    n_columns = matrix.shape[1]
+    codes, n_columns = matrix.codes, matrix.codes.shape[1]
     for place in range(len(nodes)):
-        rows, histogram = (
-            order[slices[nodes[place], 0] : slices[nodes[place], 1]],
-            histograms[place],
-        )
+        start, stop = lists.slices[nodes[place]]
+        rows, histogram = matrix.order[start:stop], histograms[place]
         by_vectors = len(space) and len(rows) * n_columns > 2 * histogram.size
         for first in range(0, len(rows), _ROWS_A_FLUSH):
             chunk = rows[first : first + _ROWS_A_FLUSH]
-            for row in chunk[: len(chunk) * (matrix.size > CACHED_CELLS)]:
-                prefetch(y, row)
-                prefetch(matrix, row * n_columns)
-                prefetch(matrix, (row + 1) * n_columns - 1)
+            for row in chunk[: len(chunk) * (codes.size > CACHED_CELLS)]:
+                prefetch(lists.y, row)
+                prefetch(codes, row * n_columns)
+                prefetch(codes, (row + 1) * n_columns - 1)
             if by_vectors:
-                _count_by_vectors(matrix, offsets, y, chunk, space, histogram)
+                _count_by_vectors(matrix, lists.y, chunk, space, histogram)
             else:
-                _count_by_cells(matrix, offsets, y, weights, chunk, histogram)
+                _count_by_cells(matrix, lists, chunk, histogram)
 
 
 @kernel
@@ -106,16 +96,10 @@ def subtract_siblings(
 
 
 @subroutine(inline=True)
-def _count_by_cells(
-    matrix: np.ndarray,
-    offsets: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    histogram: np.ndarray,
-) -> None:
+def _count_by_cells(matrix: Matrix, lists: Lists, rows: np.ndarray, histogram: np.ndarray) -> None:
+    offsets, weights = matrix.offsets, lists.weights
     for row in rows:
-        codes, cells = matrix[row], histogram[y[row]]
+        codes, cells = matrix.codes[row], histogram[lists.y[row]]
         weight = weights[row] if len(weights) else 1
         for column in range(len(codes)):
             cells[offsets[column] + codes[column]] += weight
@@ -127,22 +111,17 @@ def _count_by_cells(
 
 @subroutine(inline=True)
 def _count_by_vectors(
-    matrix: np.ndarray,
-    offsets: np.ndarray,
-    y: np.ndarray,
-    rows: np.ndarray,
-    space: np.ndarray,
-    histogram: np.ndarray,
+    matrix: Matrix, y: np.ndarray, rows: np.ndarray, space: np.ndarray, histogram: np.ndarray
 ) -> None:
     """Compare 32 columns with one code at once, into byte counters at [class, code, column]."""
-    n_columns = matrix.shape[1]
+    offsets, n_columns = matrix.offsets, matrix.codes.shape[1]
     width = (n_columns + VECTOR_BYTES - 1) // VECTOR_BYTES * VECTOR_BYTES
     n_codes = len(space) // (len(histogram) * width)
     for first in range(0, n_columns, VECTOR_BYTES):
         for row in rows:
             counters, source = y[row] * n_codes * width + first, row * n_columns + first
             for code in range(n_codes):
-                _add_matches(space, counters + code * width, matrix, source, code)
+                _add_matches(space, counters + code * width, matrix.codes, source, code)
     for c in range(len(histogram)):
         for column in range(n_columns):
             counter = np.uint64(c * n_codes * width + column)

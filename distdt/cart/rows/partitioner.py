@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distdt.cart.layout import CACHED_CELLS, Lists, code_of, first_at_least, row_of
+from distdt.cart.layout import CACHED_CELLS, Lists, Matrix, code_of, first_at_least, row_of
 from distdt.cart.splits import Splits
 from distdt.compiled import int64, kernel, prefetch, subroutine
 
@@ -20,15 +20,9 @@ class PartitionScratch(NamedTuple):
 
 
 @kernel(allocates=False)
-def partition(
-    splits: Splits,
-    columns: np.ndarray,
-    matrix: np.ndarray,
-    order: np.ndarray,
-    lists: Lists,
-    scratch: PartitionScratch,
-) -> None:
-    """Apply the splits, parents first. Writes `order` and `lists`."""
+def partition(splits: Splits, rows: Matrix, lists: Lists, scratch: PartitionScratch) -> None:
+    """Apply the splits, parents first. Writes `rows.order` and `lists`."""
+    columns, _, matrix, order = rows
     child_of_code, child_of_row, spare_order, spare_list, spare_sparse = scratch
     entries, slices, _, _, sparse, sparse_slices = lists
     n_children_read = n_codes_read = 0
@@ -63,13 +57,13 @@ def partition(
         else:
             for code in range(column["n_codes"] if column["is_real"] else 0):
                 child_of_code[code] = _side(split, column, code)
-            rows, ahead = order[start:stop], _ROWS_AHEAD * (matrix.size > CACHED_CELLS)
-            for n in range(len(rows)):
-                if ahead and n + ahead < len(rows):
-                    coming = rows[np.uint64(n + ahead)]
+            own, ahead = order[start:stop], _ROWS_AHEAD * (matrix.size > CACHED_CELLS)
+            for n in range(len(own)):
+                if ahead and n + ahead < len(own):
+                    coming = own[np.uint64(n + ahead)]
                     prefetch(matrix, coming * matrix.shape[1] + column["place"])
                     prefetch(child_of_row, coming)
-                child_of_row[rows[n]] = child_of_code[matrix[rows[n], place]]
+                child_of_row[own[n]] = child_of_code[matrix[own[n], place]]
 
         children = slice(split["first_child"], split["first_child"] + split["n_children"])
         _sort_by_child(order, start, stop, child_of_row, spare_order, slices[children])

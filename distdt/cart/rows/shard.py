@@ -71,7 +71,7 @@ class Shard:
         return self._checksum
 
     def root_stats(self, _: None) -> np.ndarray:
-        return self._target.stats(self._dataset, self.slices.order)
+        return self._target.stats(self._dataset, self.slices.matrix.order)
 
     def count(self, nodes: np.ndarray) -> np.ndarray:
         return self.slices.count(nodes)

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from distdt.cart.layout import NO_LISTS, Layout, Lists, sorted_lists, sparse_list
+from distdt.cart.layout import NO_LISTS, Layout, Lists, Matrix, sorted_lists, sparse_list
 from distdt.cart.rows.histogram import count, vector_space
 from distdt.cart.rows.partitioner import PartitionScratch, partition
 from distdt.cart.splits import Splits
@@ -28,7 +28,7 @@ class NodeSlices:
         threads: Engine = SERIAL,
     ) -> None:
         """`order` ascends, and has the rows of one root after another, so many of each."""
-        self.layout, self.matrix, self.order = layout, matrix, order
+        self.layout, self.matrix = layout, Matrix(layout.columns, layout.offsets, matrix, order)
         n_classes, is_weighted = len(dataset.domain.classes), len(dataset.weights) > 0
         self._shape = n_classes + is_weighted, layout.n_cells
         self._vector_bytes = vector_space(layout, n_classes, is_weighted)
@@ -68,14 +68,12 @@ class NodeSlices:
             self.lists = self.lists._replace(slices=_with_room(self.lists.slices, n_nodes))
 
     def apply(self, splits: Splits) -> None:
-        partition(splits, self.layout.columns, self.matrix, self.order, self.lists, self.scratch())
+        partition(splits, self.matrix, self.lists, self.scratch())
 
     def count(self, nodes: np.ndarray) -> np.ndarray:
         histograms = np.zeros((len(nodes), *self._shape), np.int32)
         if histograms.size:
-            _, slices, y, weights, _, _ = self.lists
-            offsets, space = self.layout.offsets, self.vector_space()
-            count(self.matrix, offsets, y, weights, self.order, slices, nodes, space, histograms)
+            count(self.matrix, self.lists, nodes, self.vector_space(), histograms)
         return histograms
 
     def scratch(self) -> PartitionScratch:
@@ -89,7 +87,7 @@ class NodeSlices:
     def members(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes' rows, one node after another, and how many each has."""
         starts, stops = self.lists.slices[nodes].T.astype(np.int64)
-        return self.order[spans(starts, stops)[1]], stops - starts
+        return self.matrix.order[spans(starts, stops)[1]], stops - starts
 
 
 def _end_to_end(sizes: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ class FragmentReader:
                     continue
                 if read.column.null_count < len(raw):
                     verdicts[name] = read.decision or declared.common_type(raw.type)
-                    if read.census and is_first:
+                    if read.census and is_first and not self.decisions:
                         censuses[name] = read.census()
         table = pa.table({name: it.column for name, it in columns.items()})
         findings = Findings(

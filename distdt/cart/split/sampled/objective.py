@@ -11,7 +11,7 @@ import numpy as np
 from distdt.cart.criteria import NEAR, TWOING, compare, proxy_gain
 from distdt.cart.rules import Rules
 from distdt.compiled import kernel, poll_interrupt, subroutine, trailing_zeros
-from distdt.engine import Engine
+from distdt.engine import SERIAL, Engine
 
 BLOCK = 512  # outcomes scored together: four arrays of them fit the first-level cache
 PART = 1 << 20  # outcomes in one task
@@ -32,11 +32,9 @@ class Objective(NamedTuple):
     def of_all(self, stats: np.ndarray, engine: Engine) -> np.ndarray:
         """`f[problem, z // 2]` for every z with bit 0 clear. The engine must share memory."""
         gains = np.empty((len(stats), 1 << (stats.shape[1] - 1)))
-        if gains.shape[1] <= PART:
-            self._fill_part((stats, gains, 0))
-        else:
-            parts = ((stats, gains, start) for start in range(0, gains.shape[1], PART))
-            list(engine.map(self._fill_part, parts))
+        fill = _fill_twoing if self.criterion == TWOING else _fill_any
+        threads = engine if gains.shape[1] > PART else SERIAL
+        list(threads.map(fill, range(0, gains.shape[1], PART), shared=(self, stats, gains)))
         return gains
 
     def best_of(self, stats: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,8 +43,7 @@ class Objective(NamedTuple):
         Both are 0 where no z has any gain.
         """
         best, gains = np.zeros(len(z), np.int64), np.zeros(len(z))
-        scratch = np.empty((3, stats.shape[2]), np.int64)
-        _keep_best(self, stats, z, scratch, best, gains)
+        _keep_best(self, stats, z, best, gains)
         return best, gains
 
     def best_among_all(self, stats: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,15 +54,6 @@ class Objective(NamedTuple):
         contenders = np.zeros((len(gains), places.max(initial=0) + 1), np.int64)
         contenders[problems, places] = 2 * outcomes
         return self.best_of(stats, contenders)
-
-    def _fill_part(self, part: tuple[np.ndarray, np.ndarray, int]) -> None:
-        stats, gains, start = part
-        stop = min(start + PART, gains.shape[1])
-        scratch = np.empty((2, stats.shape[2]), np.int64)
-        if self.criterion == TWOING:
-            _fill_twoing(self, stats, start, stop, scratch, np.empty((3, BLOCK)), gains)
-        else:
-            _fill_any(self, stats, start, stop, scratch, gains)
 
 
 def surrogate_couplings(stats: np.ndarray) -> np.ndarray:
@@ -127,21 +115,17 @@ def _gain(objective: Objective, side: np.ndarray, node: np.ndarray) -> float:
     return proxy_gain(objective.criterion, side, node, m)
 
 
-@kernel(allocates=False)
+@kernel
 def _keep_best(
-    objective: Objective,
-    stats: np.ndarray,
-    samples: np.ndarray,
-    scratch: np.ndarray,
-    best: np.ndarray,
-    gains: np.ndarray,
+    objective: Objective, stats: np.ndarray, shots: np.ndarray, best: np.ndarray, gains: np.ndarray
 ) -> None:
+    scratch = np.empty((3, stats.shape[2]), np.int64)
     node, side, best_side, m = scratch[0], scratch[1], scratch[2], stats.shape[2] - 2
     for i in range(len(stats)):
         _start(stats[i], node, side)
         old_z = 0
-        for place in range(samples.shape[1]):
-            z = samples[i, place]
+        for place in range(shots.shape[1]):
+            z = shots[i, place]
             if _is_due(place, m):
                 poll_interrupt()
             if not z:
@@ -157,37 +141,24 @@ def _keep_best(
                     best_side[column] = side[column]
 
 
-@kernel(allocates=False)
-def _fill_any(
-    objective: Objective,
-    stats: np.ndarray,
-    start: int,
-    stop: int,
-    scratch: np.ndarray,
-    gains: np.ndarray,
-) -> None:
-    node, side = scratch[0], scratch[1]
+@kernel
+def _fill_any(objective: Objective, stats: np.ndarray, gains: np.ndarray, start: int) -> None:
+    """Write one part of each problem's `gains`."""
+    node, side = np.empty(stats.shape[2], np.int64), np.empty(stats.shape[2], np.int64)
     for i in range(len(stats)):
         _start(stats[i], node, side)
-        for k in range(start, stop):
+        for k in range(start, min(start + PART, gains.shape[1])):
             if _is_due(k, stats.shape[2]):
                 poll_interrupt()
             _move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
             gains[i, k] = _gain(objective, side, node)
 
 
-@kernel(allocates=False)
-def _fill_twoing(
-    objective: Objective,
-    stats: np.ndarray,
-    start: int,
-    stop: int,
-    scratch: np.ndarray,
-    sums: np.ndarray,
-    gains: np.ndarray,
-) -> None:
+@kernel
+def _fill_twoing(objective: Objective, stats: np.ndarray, gains: np.ndarray, start: int) -> None:
     """`_fill_any` for Twoing, a block at a time and class by class, in loops that vectorise."""
-    node, side, m = scratch[0], scratch[1], stats.shape[2] - 2
+    m, stop = stats.shape[2] - 2, min(start + PART, gains.shape[1])
+    node, side, sums = np.empty(m + 2, np.int64), np.empty(m + 2, np.int64), np.empty((3, BLOCK))
     plain: Any = np.int64(1), np.int64(0)  # literals would have the callee compiled again
     size = min(BLOCK, stop - start)
     min_leaf, min_weight = objective.min_leaf, max(objective.min_leaf_weight, 1)

@@ -38,17 +38,17 @@ class Problems:
         self._streams = np.empty(len(tables.n_values), np.uint64)
         self._first_equal = np.empty(len(tables.n_values), np.int64)
         slots = np.full(2 << len(tables.n_values).bit_length(), -1)
-        _identify(*self._tables, np.uint64(seed % 2**64), slots, self._streams, self._first_equal)
+        _identify(self._tables, np.uint64(seed % 2**64), slots, self._streams, self._first_equal)
         firsts = np.flatnonzero(self._first_equal == np.arange(len(self._streams)))
         self.indexes = firsts[np.lexsort((tables.n_classes[firsts], -tables.n_values[firsts]))]
         self.widths = tables.n_values[self.indexes]
 
     def batch(self, start: int, stop: int) -> ProblemBatch:
         """Problems `start` to `stop`, which must be of one width."""
-        indexes, (cells, starts, n_values, n_classes) = self.indexes[start:stop], self._tables
+        indexes, (_, _, n_values, n_classes) = self.indexes[start:stop], self._tables
         shape = len(indexes), n_values[indexes[0]], n_classes[indexes[-1]] + 2
         stats = np.zeros(shape, np.int64)
-        _gather(cells, starts, n_classes, indexes, stats)
+        _gather(self._tables, indexes, stats)
         return ProblemBatch(stats, self._streams[indexes])
 
     def deal(self, start: int, costs: np.ndarray, workers: int) -> list[list[tuple[int, int]]]:
@@ -79,16 +79,10 @@ class Problems:
 
 @kernel(allocates=False)
 def _identify(
-    cells: np.ndarray,
-    starts: np.ndarray,
-    n_values: np.ndarray,
-    n_classes: np.ndarray,
-    seed: np.uint64,
-    slots: np.ndarray,
-    streams: np.ndarray,
-    first_equal: np.ndarray,
+    tables: Tables, seed: np.uint64, slots: np.ndarray, streams: np.ndarray, first_equal: np.ndarray
 ) -> None:
     """Write each table's stream and the first table with that stream; `slots` is a hash table."""
+    cells, starts, n_values, n_classes = tables
     for i in range(len(streams)):
         stream = scramble(scramble(seed + GOLDEN) + np.uint64(n_values[i] << 32 | n_classes[i]))
         for cell in range(starts[i], starts[i + 1]):
@@ -103,13 +97,8 @@ def _identify(
 
 
 @kernel(allocates=False)
-def _gather(
-    cells: np.ndarray,
-    starts: np.ndarray,
-    n_classes: np.ndarray,
-    indexes: np.ndarray,
-    stats: np.ndarray,
-) -> None:
+def _gather(tables: Tables, indexes: np.ndarray, stats: np.ndarray) -> None:
+    cells, starts, _, n_classes = tables
     for problem in range(len(indexes)):
         m, cell = n_classes[indexes[problem]], starts[indexes[problem]]
         for value in range(stats.shape[1]):
