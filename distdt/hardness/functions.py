@@ -13,7 +13,7 @@ import pyarrow as pa
 from distdt.compiled import kernel, poll_interrupt
 from distdt.data.schema import Kind, Schema
 from distdt.errors import InputError
-from distdt.identification.draft import LEAF
+from distdt.identification.draft import LEAF, Draft
 from distdt.identification.instance import binary_schema
 from distdt.tree import ClassCounts, Ragged, Tree
 from distdt.tree.shape import add_upwards
@@ -22,21 +22,16 @@ TRUTH = pa.array(["false", "true"])
 
 
 @dataclass(frozen=True, eq=False)
-class Function:
-    """Node 0 is the root. The others are in any order that keeps siblings adjacent."""
+class Signature:
+    """The variables that a function takes, and the labels that it gives."""
 
     schema: Schema
     thresholds: np.ndarray  # float64 for each variable; NaN if it is categorical
     labels: pa.StringArray
-    variable: np.ndarray  # int32 for each node, or LEAF
-    low: np.ndarray  # int64 child for 0; that for 1 follows it
-    label: np.ndarray  # int32, at leaves
 
     @classmethod
-    def constant(cls, schema: Schema, labels: pa.StringArray) -> Self:
-        """The first label, over categorical variables."""
-        nodes = np.full(1, LEAF, np.int32), np.zeros(1, np.int64), np.zeros(1, np.int32)
-        return cls(schema, np.full(len(schema), np.nan), labels, *nodes)
+    def categorical(cls, schema: Schema, labels: pa.StringArray) -> Self:
+        return cls(schema, np.full(len(schema), np.nan), labels)
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
@@ -56,63 +51,40 @@ class Function:
                 f"Feature {schema.name(feature)!r} is not two-valued. It needs two categories, or "
                 "one threshold and no missing cells."
             )
-        return cls(schema, thresholds, tree.labels, tree.feature, tree.first_child, tree.label)
+        return cls(schema, thresholds, tree.labels)
 
-    def with_nodes(self, variable: Any, low: Any, label: Any) -> Self:
-        arrays = np.array(variable, np.int32), np.array(low, np.int64), np.array(label, np.int32)
-        return replace(self, variable=arrays[0], low=arrays[1], label=arrays[2])
+    def tree(self, parent: Any, variable: Any, label: Any, *, n_rows: np.ndarray | int = 1) -> Tree:
+        """From nodes in any order that has the root first, and each child for 0 before that for 1.
 
-    def to_tree(self, n_examples: np.ndarray | int = 1) -> Tree:
-        """`n_examples` counts the rows at each leaf, by node."""
-        inner, parent = np.flatnonzero(self.variable != LEAF), np.full(len(self.low), -1)
-        parent[self.low[inner]] = parent[self.low[inner] + 1] = inner
-        threshold = np.append(self.thresholds, np.nan)[self.variable]
-        has_code = (parent >= 0) & np.isnan(threshold[parent])
-        codes = (np.flatnonzero(has_code) - self.low[parent[has_code]]).astype(np.int32)
+        Only the leaves' `label` and `n_rows` count.
+        """
+        variable = np.asarray(variable, np.int32)
         tree = Tree.build(
-            parent,
+            np.asarray(parent),
             schema=self.schema,
             labels=self.labels,
-            feature=self.variable,
-            threshold=threshold,
+            feature=variable,
+            threshold=np.append(self.thresholds, np.nan)[variable],
             takes_missing=np.False_,
-            categories=Ragged.from_lengths(has_code, codes),
-            n_rows=np.where(self.variable == LEAF, n_examples, 0),
-            label=self.label,
+            categories=None,  # they follow from the final order
+            n_rows=np.where(variable == LEAF, n_rows, 0),
+            label=np.asarray(label, np.int32),
             score=np.float64(np.nan),
-            proven=self.variable == LEAF,
+            proven=variable == LEAF,
         )
+        has_code = (tree.parent >= 0) & np.isnan(tree.threshold[tree.parent])
+        codes = 1 - np.flatnonzero(has_code).astype(np.int32) % 2  # a child for 0 has an odd place
         counts = np.zeros((len(self.labels), len(tree)))
         counts[tree.label[tree.is_leaf], tree.is_leaf] = tree.n_rows[tree.is_leaf]
         for of_label in counts:
             add_upwards(tree.parent, 1, of_label)
-        n_rows, label = counts.sum(axis=0).astype(np.int64), counts.argmax(axis=0).astype(np.int32)
-        return replace(tree, n_rows=n_rows, label=label, counts=ClassCounts.from_dense(counts.T))
-
-    def reduced(self) -> Self:
-        """The same function with no variable twice on a path. Children follow their parents."""
-        old_variable, old_low, old_label = (
-            a.tolist() for a in (self.variable, self.low, self.label)
+        return replace(
+            tree,
+            categories=Ragged.from_lengths(has_code, codes),
+            n_rows=counts.sum(axis=0).astype(np.int64),
+            label=counts.argmax(axis=0).astype(np.int32),
+            counts=ClassCounts.from_dense(counts.T),
         )
-        variable, low, label = [LEAF], [0], [0]
-        path: dict[int, int] = {}  # values, in the order in which they were asked
-        waiting = [(0, 0, 0, LEAF, 0)]
-        while waiting:
-            old, new, depth, asked, value = waiting.pop()
-            while len(path) > depth:
-                path.popitem()
-            if new:
-                path[asked] = value
-            while old_variable[old] in path:
-                old = old_low[old] + path[old_variable[old]]
-            variable[new], low[new], label[new] = old_variable[old], len(variable), old_label[old]
-            if variable[new] != LEAF:
-                waiting += [
-                    (old_low[old] + v, low[new] + v, len(path), variable[new], v) for v in (1, 0)
-                ]
-                for values in (variable, low, label):
-                    values += [0, 0]
-        return self.with_nodes(variable, low, label)
 
     def value_names(self, variable: int) -> list[str]:
         threshold = float(self.thresholds[variable])
@@ -121,21 +93,47 @@ class Function:
         return [f"< {threshold}", f">= {threshold}"]
 
 
+def without_repeats(tree: Tree) -> tuple[Draft, np.ndarray]:
+    """The same function with no variable twice on a path, and the label of each of its nodes.
+
+    Each leaf is an item of the draft.
+    """
+    variable, low = tree.feature.tolist(), tree.first_child.tolist()
+    path: dict[int, int] = {}  # values, in the order in which they were asked
+    preorder, waiting = [], [(0, 0, 0)]
+    while waiting:
+        node, value, depth = waiting.pop()
+        while len(path) > depth:
+            path.popitem()
+        if path:
+            path[next(reversed(path))] = value
+        while variable[node] in path:
+            node = low[node] + path[variable[node]]
+        preorder.append((variable[node], value, depth, 1, node))
+        if variable[node] != LEAF:
+            path[variable[node]] = 0
+            waiting += [(low[node] + 1, 1, depth + 1), (low[node], 0, depth + 1)]
+    nodes = np.array(preorder, np.int32).T.copy()
+    draft = Draft.of_known(nodes[:4], np.arange((len(preorder) + 1) // 2, dtype=np.int32))
+    draft.size[:] = draft.n_leaves
+    return draft, tree.label[nodes[4]]
+
+
 def boolean_tree(nested: Any) -> Tree:
     """The tree for False, True, or (variable's name, tree if it is 0, tree if it is 1)."""
-    places: dict[str, int] = {}
-    queue, nodes = [nested], []
-    for node in queue:
+    places: dict[str, int] = {}  # the schema lists the variables nearest the root first
+    listed, nodes = [(-1, nested)], []
+    for place, (parent, node) in enumerate(listed):
         match node:
             case (str(name), if_zero, if_one):
-                nodes.append((places.setdefault(name, len(places)), len(queue), 0))
-                queue += [if_zero, if_one]
+                nodes.append((parent, places.setdefault(name, len(places)), 0))
+                listed += [(place, if_zero), (place, if_one)]
             case 0 | 1:
-                nodes.append((LEAF, 0, int(node)))
+                nodes.append((parent, LEAF, int(node)))
             case _:
                 raise InputError(f"A node is True, False or (name, node, node), not {node!r}.")
     schema = binary_schema(pa.array(list(places), pa.string()))
-    return Function.constant(schema, TRUTH).with_nodes(*zip(*nodes, strict=True)).to_tree()
+    return Signature.categorical(schema, TRUTH).tree(*zip(*nodes, strict=True))
 
 
 def equivalent(first: Tree, second: Tree) -> bool:
@@ -145,16 +143,16 @@ def equivalent(first: Tree, second: Tree) -> bool:
 
 def counterexample(first: Tree, second: Tree) -> dict[str, str] | None:
     """Values of some variables on which the trees differ, whatever the others are; or None."""
-    functions = Function.of(first), Function.of(second)
+    signatures = Signature.of(first), Signature.of(second)
     values: dict[str, list[str]] = {}
-    for function in functions:
-        for variable in np.unique(function.variable[function.variable != LEAF]):
-            name, own = function.schema.name(variable), function.value_names(variable)
+    for tree, signature in zip((first, second), signatures, strict=True):
+        for variable in np.unique(tree.feature[~tree.is_leaf]):
+            name, own = tree.schema.name(variable), signature.value_names(variable)
             if values.setdefault(name, own) != own:
                 raise InputError(f"The trees give {name!r} other values: {values[name]} and {own}.")
     names = pa.array(list(values), pa.string())
     labels = pa.concat_arrays([first.labels, second.labels])
-    nodes = [_renumbered(function, names, labels) for function in functions]
+    nodes = [_renumbered(tree, names, labels) for tree in (first, second)]
     assignment = np.full(len(names), -1, np.int8)
     if not _find_difference(nodes[0], nodes[1], assignment):
         return None
@@ -162,14 +160,14 @@ def counterexample(first: Tree, second: Tree) -> dict[str, str] | None:
     return {name: named[value] for (name, named), value in found if value >= 0}
 
 
-def _renumbered(function: Function, names: pa.Array, labels: pa.Array) -> np.ndarray:
-    """For each node its variable among `names`, or LEAF, and its low child or its label."""
+def _renumbered(tree: Tree, names: pa.Array, labels: pa.Array) -> np.ndarray:
+    """For each node its variable among `names`, or LEAF, and its first child or its label."""
     import pyarrow.compute as pc
 
-    variables = np.append(pc.index_in(function.schema.names, names).fill_null(LEAF), LEAF)
-    label = pc.index_in(function.labels, labels).to_numpy()[function.label]
-    onward = np.where(function.variable == LEAF, label, function.low)
-    return np.column_stack((variables[function.variable], onward)).astype(np.int64)
+    variables = np.append(pc.index_in(tree.schema.names, names).fill_null(LEAF), LEAF)
+    label = pc.index_in(tree.labels, labels).to_numpy()[tree.label]
+    onward = np.where(tree.is_leaf, label, tree.first_child)
+    return np.column_stack((variables[tree.feature], onward)).astype(np.int64)
 
 
 @kernel

@@ -19,7 +19,7 @@ from distdt.data.columns import Factor, as_array, columns_of, convert
 from distdt.data.schema import Kind, Schema
 from distdt.engine import Engine
 from distdt.errors import InputError
-from distdt.hardness.functions import Function
+from distdt.hardness.functions import Signature, without_repeats
 from distdt.identification.cells import CODE, UNKNOWN, Coded, Packed
 from distdt.identification.draft import LEAF, Draft
 from distdt.identification.fit import check_method, engine_from
@@ -98,8 +98,8 @@ def smallest_consistent(
         draft = grow_greedy(problem, opened)
         if method != "greedy":
             draft, _ = improve(problem, draft, method, opened, deadline, progress)
-
-    tree = _tree(Function.constant(schema, pa.array(classes)), draft, draft.test, label, draft.size)
+    signature = Signature.categorical(schema, pa.array(classes))
+    tree = signature.tree(draft.parent, draft.test, label[draft.first_item], n_rows=draft.size)
     return _result(tree, draft, "ConDT", objective, method, start)
 
 
@@ -119,19 +119,21 @@ def smallest_equivalent(
     The tree's features must be two-valued. The options are those of `smallest_consistent`.
     """
     start, deadline = _begin(objective, method, time_limit)
-    function = Function.of(tree).reduced()
-    variables, draft, cubes, label = _leaves_as_items(function)
-    problem = _problem(Coded(cubes, np.full(cubes.shape[1], 2, np.int32)), label, objective)
+    signature = Signature.of(tree)
+    draft, label = without_repeats(tree)
+    variables, label = np.unique(draft.test[~draft.is_leaf]), label[draft.is_leaf]
+    tests = np.where(draft.is_leaf, LEAF, np.searchsorted(variables, draft.test))
+    draft = replace(draft, test=tests.astype(np.int32))
+    problem = _problem(_cubes(draft, len(variables)), label, objective)
     # Looking ahead makes this a trial, which is given up as soon as it outgrows the given tree.
     incumbent = float(problem.subtree_costs(draft)[0])
-    draft = (
-        search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline).draft or draft
-    )
+    found = search(problem, Effort(lookahead=2), incumbent=incumbent, deadline=deadline)
+    draft = found.draft or draft
     if method != "greedy":
         with engine_from(engine, workers, address) as opened:
             draft, _ = improve(problem, draft, method, opened, deadline, progress)
     tests = np.append(variables, LEAF)[draft.test]
-    smaller = _tree(function, draft, tests, label, np.ones(len(draft), np.int32))
+    smaller = signature.tree(draft.parent, tests, label[draft.first_item])
     return _result(smaller, draft, "MinDT", objective, method, start)
 
 
@@ -192,9 +194,8 @@ def _categorize(factor: Any, subject: str) -> tuple[list[str], np.ndarray]:
 def _refuse_contradictions(cells: Packed, label: np.ndarray, classes: list[str]) -> None:
     order = sort_rows(cells.rows)
     before, after = order[:-1], order[1:]
-    clashes = (cells.rows[before] == cells.rows[after]).all(axis=1) & (
-        label[before] != label[after]
-    )
+    is_repeat = (cells.rows[before] == cells.rows[after]).all(axis=1)
+    clashes = is_repeat & (label[before] != label[after])
     if clashes.any():
         place = after[clashes].argmin()
         first, second = before[clashes][place], after[clashes][place]
@@ -204,36 +205,12 @@ def _refuse_contradictions(cells: Packed, label: np.ndarray, classes: list[str])
         )
 
 
-def _leaves_as_items(function: Function) -> tuple[np.ndarray, Draft, np.ndarray, np.ndarray]:
-    """The variables in use, the tree as a draft over them, and its leaves' cells and labels."""
-    is_leaf = function.variable == LEAF
-    variables, n_leaves = np.unique(function.variable[~is_leaf]), np.count_nonzero(is_leaf)
-    if n_leaves * len(variables) > MAX_CELLS:
+def _cubes(draft: Draft, n_variables: int) -> Coded:
+    """For each leaf, the values on its path."""
+    if len(draft.items) * n_variables > MAX_CELLS:
         raise InputError(f"MinDT takes trees of up to {MAX_CELLS:,} leaves x variables.")
-    tests = np.where(is_leaf, LEAF, np.searchsorted(variables, function.variable)).tolist()
-    low, preorder, waiting = function.low.tolist(), [], [(0, 0, 0)]
-    while waiting:
-        node, outcome, depth = waiting.pop()
-        preorder.append((tests[node], outcome, depth, 1, node))
-        if tests[node] != LEAF:
-            waiting += [(low[node] + 1, 1, depth + 1), (low[node], 0, depth + 1)]
-    nodes = np.array(preorder, np.int32).T.copy()
-    draft = Draft.of_known(nodes[:4], np.arange(n_leaves, dtype=np.int32))
-    draft.size[:] = draft.subtree_sums(draft.is_leaf.astype(np.float64))
-    cubes = np.full((n_leaves, max(len(variables), 1)), UNKNOWN, CODE)
+    cubes = np.full((len(draft.items), max(n_variables, 1)), UNKNOWN, CODE)
     for node in range(1, len(draft)):
-        first = draft.first_item[node]
-        cubes[first : first + draft.size[node], draft.test[draft.parent[node]]] = draft.outcome[
-            node
-        ]
-    return variables, draft, cubes, function.label[nodes[4][draft.is_leaf]]
-
-
-def _tree(
-    like: Function, draft: Draft, variable: np.ndarray, label: np.ndarray, n_examples: np.ndarray
-) -> Tree:
-    """The draft as a tree over the schema and the labels of `like`. `label` is by item."""
-    order = np.argsort(draft.depth, kind="stable")
-    low = 2 * np.cumsum(~draft.is_leaf[order]) - 1
-    function = like.with_nodes(variable[order], low, label[draft.items[draft.first_item[order]]])
-    return function.to_tree(n_examples[order])
+        first, test = draft.item_starts[node], draft.test[draft.parent[node]]
+        cubes[first : first + draft.size[node], test] = draft.outcome[node]
+    return Coded(cubes, np.full(cubes.shape[1], 2, np.int32))

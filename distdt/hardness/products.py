@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from distdt.data.schema import Schema
 from distdt.errors import InputError
-from distdt.hardness.functions import TRUTH, Function, equivalent
+from distdt.hardness.functions import TRUTH, Signature, equivalent, without_repeats
 from distdt.identification.draft import LEAF
 from distdt.tree import Tree
 
@@ -27,29 +27,31 @@ def xor_product(trees: Sequence[Tree]) -> Tree:
     """Hang each tree under every leaf of those before it, negated under a true one."""
     if not trees:
         raise InputError("A product needs at least one tree.")
-    _check_size(prod(tree.n_leaves for tree in trees))
-    functions = [_boolean(tree) for tree in trees]
-    schema = Schema.from_table(pa.concat_tables(f.schema.to_table() for f in functions))
+    if (n_leaves := prod(tree.n_leaves for tree in trees)) > MAX_LEAVES:
+        raise InputError(
+            f"The product would have {n_leaves:,} leaves; the limit is {MAX_LEAVES:,}."
+        )
+    signatures, truths = zip(*map(_boolean, trees), strict=True)
+    schema = Schema.from_table(pa.concat_tables(tree.schema.to_table() for tree in trees))
     for name, count in Counter(schema.names.to_pylist()).items():
         if count > 1:
             raise InputError(f"Two factors have the variable {name!r}; `xor_power` renames copies.")
 
-    product, n_before = functions[0], len(functions[0].schema)
-    for factor in functions[1:]:
-        leaves = np.flatnonzero(product.variable == LEAF)[:, None]
-        size = len(factor.variable) - 1  # a copy's root takes the place of the leaf
-        starts = len(product.variable) + size * np.arange(len(leaves))[:, None] - 1
-        renumbered = np.where(factor.variable == LEAF, LEAF, factor.variable + n_before)
-        copies = np.broadcast_arrays(
-            renumbered, starts + factor.low, product.label[leaves] ^ factor.label
-        )
-        arrays = []
-        for old, copy in zip((product.variable, product.low, product.label), copies, strict=True):
-            arrays.append(np.concatenate((old, copy[:, 1:].ravel())))
-            arrays[-1][leaves] = copy[:, :1]
-        product, n_before = product.with_nodes(*arrays), n_before + len(factor.schema)
-    thresholds = np.concatenate([function.thresholds for function in functions])
-    return replace(product, schema=schema, thresholds=thresholds).to_tree()
+    parent, variable, label = np.array([-1]), np.array([LEAF], np.int32), np.array([False])
+    n_before = 0
+    for tree, truth in zip(trees, truths, strict=True):
+        # A row for each copy of the tree, whose root takes the place of a leaf.
+        leaves = np.flatnonzero(variable == LEAF)
+        added = len(parent) + np.arange(len(leaves) * (len(tree) - 1)).reshape(len(leaves), -1)
+        places, labels = np.column_stack((leaves, added)), label[leaves, None] ^ truth
+        renumbered = np.where(tree.is_leaf, LEAF, tree.feature + n_before)
+        variable[leaves], label[leaves] = renumbered[0], labels[:, 0]
+        parent = np.append(parent, places[:, tree.parent[1:]])
+        variable = np.append(variable, np.tile(renumbered[1:], len(leaves)))
+        label = np.append(label, labels[:, 1:])
+        n_before += len(tree.schema)
+    thresholds = np.concatenate([signature.thresholds for signature in signatures])
+    return Signature(schema, thresholds, TRUTH).tree(parent, variable, label)
 
 
 def xor_power(tree: Tree, n_copies: int) -> Tree:
@@ -72,7 +74,9 @@ def xor_factors(
     up to negation; `at_zero` gives their values when every variable is 0. By default all but the
     first are false there.
     """
-    function = _boolean(tree).reduced()
+    signature, truth = _boolean(tree)
+    draft, label = without_repeats(replace(tree, label=truth))
+    whole = signature.tree(draft.parent, draft.test, label)
     places = {name: place for place, name in enumerate(tree.schema.names.to_pylist())}
     owner = np.full(len(places), -1)
     for factor, names in enumerate(variables):
@@ -80,25 +84,25 @@ def xor_factors(
             if name not in places or owner[places[name]] >= 0:
                 raise InputError(f"{name!r} must be a variable of the tree, in one factor only.")
             owner[places[name]] = factor
-    for variable in np.intersect1d(function.variable, np.flatnonzero(owner < 0)):
+    for variable in np.intersect1d(whole.feature, np.flatnonzero(owner < 0)):
         raise InputError(f"The variable {tree.schema.name(variable)!r} is in no factor.")
 
-    whole_at_zero = _value(function, set())
+    whole_at_zero = _value(whole, set())
     at_zero = [whole_at_zero] + [False] * (len(variables) - 1) if at_zero is None else at_zero
     if len(at_zero) != len(variables) or sum(at_zero) % 2 != whole_at_zero:
         raise InputError("at_zero needs a value for each factor, and their XOR must be the tree's.")
     factors = [
-        _factor(function, owner == factor, whole_at_zero != value).to_tree()
+        _factor(whole, signature, owner == factor, whole_at_zero != value)
         for factor, value in enumerate(at_zero)
     ]
-    if not equivalent(function.to_tree(), xor_product(factors)):
+    if not equivalent(whole, xor_product(factors)):
         raise InputError("The tree is not an XOR of functions of those sets of variables.")
     return factors
 
 
-def _factor(function: Function, is_own: np.ndarray, negated: bool) -> Function:
+def _factor(tree: Tree, signature: Signature, is_own: np.ndarray, negated: bool) -> Tree:
     """Keep the nodes that test the factor's variables, and of any other the smaller child."""
-    variable, low, owns = function.variable.tolist(), function.low.tolist(), is_own.tolist()
+    variable, low, owns = tree.feature.tolist(), tree.first_child.tolist(), is_own.tolist()
     kept, size = list(range(len(variable))), [1] * len(variable)
     for node in reversed(range(len(variable))):
         if variable[node] != LEAF and owns[variable[node]]:
@@ -109,36 +113,31 @@ def _factor(function: Function, is_own: np.ndarray, negated: bool) -> Function:
 
     # A leaf gets the whole tree's value with its path's ones set, and all else 0.
     own_places = np.cumsum(is_own) - 1
-    queue, nodes = [(kept[0], frozenset[int]())], []
-    for node, ones in queue:
+    nodes: list[tuple[int, int, bool]] = []
+    waiting = [(-1, kept[0], frozenset[int]())]
+    while waiting:
+        parent, node, ones = waiting.pop()
         if variable[node] == LEAF:
-            nodes.append((LEAF, 0, _value(function, ones) != negated))
+            nodes.append((parent, LEAF, _value(tree, ones) != negated))
         else:
-            nodes.append((own_places[variable[node]], len(queue), False))
-            queue += [(kept[low[node]], ones), (kept[low[node] + 1], ones | {variable[node]})]
-    schema = Schema.from_table(function.schema.to_table().filter(is_own))
-    factor = replace(function, schema=schema, thresholds=function.thresholds[is_own])
-    return factor.with_nodes(*zip(*nodes, strict=True))
+            waiting.append((len(nodes), kept[low[node] + 1], ones | {variable[node]}))
+            waiting.append((len(nodes), kept[low[node]], ones))
+            nodes.append((parent, own_places[variable[node]], False))
+    schema = Schema.from_table(tree.schema.to_table().filter(is_own))
+    return Signature(schema, signature.thresholds[is_own], TRUTH).tree(*zip(*nodes, strict=True))
 
 
-def _value(function: Function, ones: Set[int]) -> bool:
+def _value(tree: Tree, ones: Set[int]) -> bool:
     node = 0
-    while function.variable[node] != LEAF:
-        node = function.low[node] + (function.variable[node] in ones)
-    return bool(function.label[node])
+    while tree.feature[node] != LEAF:
+        node = tree.first_child[node] + (tree.feature[node] in ones)
+    return bool(tree.label[node])
 
 
-def _boolean(tree: Tree) -> Function:
-    function = Function.of(tree)
+def _boolean(tree: Tree) -> tuple[Signature, np.ndarray]:
+    """The tree's signature with the labels false and true, and whether each node is true."""
+    signature = replace(Signature.of(tree), labels=TRUTH)
     labels = [label.lower() for label in tree.labels.to_pylist()]
     for label in set(labels) - _FALSE - _TRUE:
         raise InputError(f"XOR needs the labels true and false, 1 and 0, or yes and no: {label!r}.")
-    is_true = np.array([label in _TRUE for label in labels], np.int32)
-    return replace(function, labels=TRUTH, label=is_true[function.label])
-
-
-def _check_size(n_leaves: int) -> None:
-    if n_leaves > MAX_LEAVES:
-        raise InputError(
-            f"The product would have {n_leaves:,} leaves; the limit is {MAX_LEAVES:,}."
-        )
+    return signature, np.array([label in _TRUE for label in labels])[tree.label]

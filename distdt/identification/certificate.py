@@ -57,7 +57,7 @@ def _separable_weights(problem: Problem, draft: Draft) -> np.ndarray:
         return draft.leaf_weights(problem.item_weights)
     # Items that could give the same answers share a leaf, where only one of them comes first.
     is_kept = np.ones(len(problem.cells), bool)
-    is_kept[np.delete(draft.items, draft.first_item[:-1][draft.is_leaf])] = False
+    is_kept[np.delete(draft.items, draft.item_starts[:-1][draft.is_leaf])] = False
     return problem.item_weights[is_kept]
 
 

@@ -7,7 +7,7 @@ An item whose outcome is unknown goes down every branch, with an equal *share* f
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -70,9 +70,19 @@ class Draft:
         return np.arange(len(self)) + self.subtree_sums(np.ones(len(self))).astype(np.int64)
 
     @cached_property
-    def first_item(self) -> np.ndarray:
+    def item_starts(self) -> np.ndarray:
         """Where each subtree starts in `items`, and lastly where they all end."""
         return Ragged.from_lengths(self.size * self.is_leaf, self.items).starts
+
+    @property
+    def first_item(self) -> np.ndarray:
+        """Of those under each node."""
+        return self.items.take(self.item_starts[:-1], mode="clip")
+
+    @cached_property
+    def n_leaves(self) -> np.ndarray:
+        """Under each node."""
+        return self.subtree_sums(self.is_leaf.astype(np.float64)).astype(np.int64)
 
     def subtree_sums(self, values: np.ndarray) -> np.ndarray:
         """Add to each of the float64 `values`, in place, those of the nodes under it."""
@@ -84,7 +94,7 @@ class Draft:
         weights = held * self.shares
         if np.count_nonzero(self.is_leaf) == len(weights):
             return weights
-        return np.add.reduceat(weights, self.first_item[:-1][self.is_leaf])
+        return np.add.reduceat(weights, self.item_starts[:-1][self.is_leaf])
 
     def weights(self, item_weights: np.ndarray) -> np.ndarray:
         """The weight that reaches each node."""
@@ -97,7 +107,7 @@ class Draft:
         return _add_downwards(frozen(self.test), frozen(self.depth), frozen(test_costs))
 
     def subproblem(self, node: int, *, has_unknown: bool) -> Subproblem:
-        held = slice(self.first_item[node], self.first_item[self.end[node]])
+        held = slice(self.item_starts[node], self.item_starts[self.end[node]])
         items, places = np.unique(self.items[held], return_inverse=True)
         asked = []
         above = self.parent[node]
@@ -131,15 +141,11 @@ class Draft:
 
     def _arrays(self, start: int = 0, stop: int | None = None) -> tuple[np.ndarray, ...]:
         nodes = slice(start, stop)
-        held = slice(start and self.first_item[start], stop and self.first_item[stop])
+        held = slice(start and self.item_starts[start], stop and self.item_starts[stop])
         per_node = self.test, self.outcome, self.depth, self.size, self.is_optimal
         return *(array[nodes] for array in per_node), self.items[held], self.shares[held]
 
     def to_tree(self, schema: Schema, item_names: pa.StringArray) -> Tree:
-        starts = np.arange(-1, len(self))
-        starts[0] = 0
-        firsts = self.first_item
-        is_named = self.is_leaf & (self.size == 1)
         tree = Tree.build(
             self.parent,
             schema=schema,
@@ -147,30 +153,34 @@ class Draft:
             feature=self.test,
             threshold=np.float64(np.nan),
             takes_missing=np.False_,
-            categories=Ragged(starts, self.outcome[1:]),
+            categories=self.outcome,  # for now, as a flat array is quicker to reorder
             n_rows=self.size.astype(np.int64),
-            label=np.where(is_named, self.items.take(firsts[:-1], mode="clip"), -1),
+            label=np.where(self.is_leaf & (self.size == 1), self.first_item, -1),
             score=np.float64(np.nan),
             proven=self.is_optimal,
-            items=Ragged(firsts, self.items),
+            items=Ragged(self.item_starts, self.items),
         )
-        return _spell_out_others(tree) if self.outcome[1:].min(initial=0) == OTHER else tree
+        return replace(tree, categories=_categories(tree, cast(np.ndarray, tree.categories)))
 
 
-def _spell_out_others(tree: Tree) -> Tree:
-    outcomes = tree.categories.values
-    lengths = tree.categories.lengths
-    others = np.flatnonzero(outcomes == OTHER)
-    spelled = []
-    for place in others:
-        parent = tree.parent[place + 1]
+def _categories(tree: Tree, outcome: np.ndarray) -> Ragged:
+    """A list for each node's outcome, with OTHER spelled out. The root's is empty."""
+    starts = np.arange(-1, len(tree))
+    starts[0] = 0
+    single = Ragged(starts, outcome[1:])
+    others = 1 + np.flatnonzero(single.values == OTHER)
+    if not len(others):
+        return single
+    lengths, spelled = single.lengths, []
+    for node in others:
+        parent = tree.parent[node]
         is_left = np.ones(len(tree.schema.values(tree.feature[parent])), bool)
-        is_left[outcomes[tree.first_child[parent] - 1 : place]] = False
+        is_left[outcome[tree.first_child[parent] : node]] = False
         spelled.append(np.flatnonzero(is_left))
-        lengths[place + 1] = len(spelled[-1])
-    values = np.repeat(outcomes, lengths[1:])
+        lengths[node] = len(spelled[-1])
+    values = np.repeat(outcome, lengths)
     values[values == OTHER] = np.concatenate(spelled)
-    return replace(tree, categories=Ragged.from_lengths(lengths, values))
+    return Ragged.from_lengths(lengths, values)
 
 
 @kernel

@@ -84,7 +84,7 @@ class Improver:
 
     def _task(self, node: int, item_work: float, below: float) -> _Task:
         draft = self.draft
-        n_held = draft.first_item[draft.end[node]] - draft.first_item[node]
+        n_held = draft.item_starts[draft.end[node]] - draft.item_starts[node]
         return _Task(
             node=node,
             subproblem=draft.subproblem(node, has_unknown=self._problem.cells.has_unknown),

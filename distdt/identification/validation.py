@@ -66,7 +66,7 @@ class _Checker:
 
     def compare_names(self, draft: Draft) -> None:
         names = self._instance.items.take(draft.items).to_pylist()
-        starts = draft.first_item.tolist()
+        starts = draft.item_starts.tolist()
         for node in np.flatnonzero(draft.is_leaf).tolist():
             arrived, listed = names[starts[node] : starts[node + 1]], self._nodes.names[node]
             if arrived == listed:
