@@ -133,10 +133,8 @@ def print_key(key: "Key") -> None:
 
     tree = key.tree
     bound = at_least(key.lower_bound)
-    print(
-        f"Cost: {bound if key.optimal else format(key.cost, ',.12g')}. Lower bound: {bound}.",
-        end=" ",
-    )
+    cost = bound if key.optimal else f"{key.cost:,.12g}"
+    print(f"Cost: {cost}. Lower bound: {bound}.", end=" ")
     print("The tree is optimal." if key.optimal else f"Gap: {at_most(100 * key.gap)}%.")
     print(f"Cost of a path: mean {key.mean_cost:,.4f}, worst {key.worst_cost:,.12g}.")
     if key.guarantee and not key.optimal:
@@ -152,9 +150,8 @@ def print_key(key: "Key") -> None:
 def _joined(names: list[str], count: int | None = None) -> str:
     """The first few of `count` names."""
     rest = (count or len(names)) - _NAMES_SHOWN
-    return visible(", ".join(clipped(it, _NAME_LENGTH) for it in names[:_NAMES_SHOWN])) + (
-        f" and {rest:,} more" if rest > 0 else ""
-    )
+    shown = visible(", ".join(clipped(name, _NAME_LENGTH) for name in names[:_NAMES_SHOWN]))
+    return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 def _numbers(given: str | None, read_options: "ReadOptions") -> Any:

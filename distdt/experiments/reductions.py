@@ -109,9 +109,7 @@ class HardInstance:
         if cascade is not None:
             run.write_tree(cascade.tree, CASCADE)
             rows.append({"tree": CASCADE} | self.metrics(cascade))
-            run.write_table("assignment", assignment_table(self.read_back(cascade.tree).assignment))
+            values = self.read_back(cascade.tree).assignment
+            columns = {"variable": np.arange(1, len(values) + 1), "value": values}
+            run.write_table("assignment", pa.table(columns))
         run.write_metrics(rows)
-
-
-def assignment_table(assignment: np.ndarray) -> pa.Table:
-    return pa.table({"variable": np.arange(1, len(assignment) + 1), "value": assignment})

@@ -67,10 +67,8 @@ class Formula:
         ends = np.flatnonzero(numbers == 0)
         if len(ends) != n_clauses:
             raise InputError(f"{source} declares {n_clauses:,} clauses, but has {len(ends):,}.")
-        lengths = np.diff(ends, prepend=-1) - 1
-        return cls(
-            n_variables, Ragged.from_lengths(lengths, numbers[numbers != 0].astype(np.int32))
-        )
+        lengths, literals = np.diff(ends, prepend=-1) - 1, numbers[numbers != 0].astype(np.int32)
+        return cls(n_variables, Ragged.from_lengths(lengths, literals))
 
     def to_dimacs(self) -> str:
         numbers = np.insert(self.clauses.values, self.clauses.starts[1:], 0).tolist()

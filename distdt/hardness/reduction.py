@@ -154,10 +154,8 @@ class Reduction:
         is_chosen = np.zeros(len(self.sets), bool)
         is_chosen[self._checked(cover)] = True
         has_a, has_b = is_chosen[: 2 * self.formula.n_variables].reshape(-1, 2).T
-        is_mostly_positive = (self._literals.ravel()[self._occurrences] > 0).reshape(-1, 5).sum(
-            1
-        ) > 2
-        return has_a & (~has_b | is_mostly_positive)
+        is_positive = self.formula.clauses.values[self._occurrences].reshape(-1, 5) > 0
+        return has_a & (~has_b | (is_positive.sum(axis=1) > 2))
 
     def _checked(self, cover: np.ndarray) -> np.ndarray:
         cover = np.asarray(cover)

@@ -109,9 +109,8 @@ def unsatisfiable(n_variables: int, seed: int = 0) -> Formula:
     offsets = n_left + 9 * np.arange(n_copies)[:, None, None]
     literals = (_UNSATISFIABLE + np.sign(_UNSATISFIABLE) * offsets).reshape(-1, 3)
     if n_left:
-        literals = np.concatenate(
-            (literals, planted(n_left, seed)[0].clauses.values.reshape(-1, 3))
-        )
+        rest, _ = planted(n_left, seed)
+        literals = np.concatenate((literals, rest.clauses.values.reshape(-1, 3)))
     rng = np.random.default_rng(seed)
     renamed = (1 + rng.permutation(n_variables)) * rng.choice((-1, 1), n_variables)
     literals = np.sign(literals) * renamed[np.abs(literals) - 1]

@@ -82,7 +82,7 @@ def find_key(
     deadline = Deadline.after(time_limit)
     draft = grow_greedy(problem, engine)
     bound = lower_bound(problem, draft)
-    if method != "greedy" and _price(problem, draft)[0] > bound * (1 + TOLERANCE):
+    if method != "greedy" and _total_and_worst(problem, draft)[0] > bound * (1 + TOLERANCE):
         draft, searched = improve(
             problem, draft, method, engine, deadline, progress, heeds_interrupt=heeds_interrupt
         )
@@ -95,14 +95,14 @@ def key_of(
 ) -> Key:
     """`start` is the performance counter when the work began, if that was before now."""
     start = start or time.perf_counter()
-    cost, worst_cost = _price(instance.problem, draft)
+    cost, worst_cost = _total_and_worst(instance.problem, draft)
     if draft.is_optimal[0] or cost <= bound * (1 + TOLERANCE):
         draft, bound = replace(draft, is_optimal=np.ones(len(draft), bool)), cost
     tree = draft.to_tree(instance.schema, instance.items)
     return Key(instance, tree, method, cost, bound, worst_cost, time.perf_counter() - start)
 
 
-def _price(problem: Problem, draft: Draft) -> tuple[float, float]:
+def _total_and_worst(problem: Problem, draft: Draft) -> tuple[float, float]:
     """The cost of the tree, and of its dearest path."""
     paths = draft.path_costs(problem.test_costs)
     return float((paths * draft.leaf_weights(problem.item_weights)).sum()), float(paths.max())

@@ -17,7 +17,7 @@ def grow_greedy(problem: Problem, engine: Engine = SERIAL) -> Draft:
     """The tree is the same for any engine: a node's test depends on its items alone."""
     cells = problem.cells
     if engine.workers == 1 or len(cells) * cells.n_tests < _SHARED_CELLS:
-        draft = _grow(problem, (0, 0))
+        draft = _grow(problem)
     else:
         # Subtrees far smaller than a worker's due are not worth sending.
         largest = len(cells) // (4 * engine.workers)
@@ -31,10 +31,10 @@ def grow_greedy(problem: Problem, engine: Engine = SERIAL) -> Draft:
 
 
 def _grow_subtree(problem: Problem, subproblem: Subproblem) -> Draft:
-    return _grow(problem.restrict(subproblem), (0, 0)).within(subproblem)
+    return _grow(problem.restrict(subproblem)).within(subproblem)
 
 
-def _grow(problem: Problem, open_sizes: tuple[int, int]) -> Draft:
+def _grow(problem: Problem, open_sizes: tuple[int, int] = (0, 0)) -> Draft:
     cells = problem.cells
     if problem.labelling is None and is_uniform(problem.item_weights):
         if isinstance(cells, Packed):

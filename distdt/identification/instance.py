@@ -63,10 +63,8 @@ class Instance:
         arrays += [rows.starts, rows.values] if isinstance(rows, Ragged) else [rows]
         for names in (self.items, self.schema.names, outcomes.values):
             ends = np.frombuffer(names.buffers()[1], np.int32)[names.offset :][: len(names) + 1]
-            arrays += [
-                np.diff(ends),
-                np.frombuffer(names.buffers()[2], np.uint8)[ends[0] : ends[-1]],
-            ]
+            text = np.frombuffer(names.buffers()[2], np.uint8)[ends[0] : ends[-1]]
+            arrays += [np.diff(ends), text]
         digest = sha256()
         for array in arrays:
             digest.update(array.data)

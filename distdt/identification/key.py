@@ -83,26 +83,24 @@ class Key:
     @cached_property
     def groups(self) -> list[list[str]]:
         """The sets of items that share a leaf, since the answers on the way fit them all."""
-        held = self._held
+        held = self._leaf_items
         leaves = np.flatnonzero(held.lengths > 1).tolist()
         distinct = dict.fromkeys(tuple(held[leaf]) for leaf in leaves)
         return [self.instance.items.take(list(group)).to_pylist() for group in distinct]
 
     def items_under(self, node: int) -> np.ndarray:
         """The rows of the items that are still possible at a node, ascending."""
-        tree, held = self.tree, self._held
+        tree, held = self.tree, self._leaf_items
         first, end, levels = node, node + 1, []
         while first < end:
             levels.append(held.values[held.starts[first] : held.starts[end]])
-            first, end = (
-                tree.first_child[first],
-                tree.first_child[end - 1] + tree.n_children[end - 1],
-            )
+            first = tree.first_child[first]
+            end = tree.first_child[end - 1] + tree.n_children[end - 1]
         return np.unique(np.concatenate(levels))
 
     def paths(self, item: Item) -> list[list[Step]]:
         """Every way to an item: one, unless it has unknown cells or its name is repeated."""
-        leaves = (leaf for place in self._places(item) for leaf in self._leaves(place))
+        leaves = (leaf for place in self._places(item) for leaf in self._item_leaves[place])
         return [[self._step(node) for node in descent(self.tree, leaf)] for leaf in leaves]
 
     def path(self, item: Item) -> list[Step]:
@@ -111,15 +109,13 @@ class Key:
 
     def path_table(self) -> pa.Table:
         """One row for each item and leaf: `item`, `questions`, `cost` and `path`."""
-        tree, held = self.tree, self._held
+        tree, leaves = self.tree, self._item_leaves.values
         texts, costs = [""], [0.0]
         for node, parent in enumerate(tree.parent[1:].tolist(), 1):
             texts.append(f"{texts[parent]}; {' = '.join(self._step(node))}".removeprefix("; "))
             costs.append(costs[parent] + self.instance.problem.test_costs[tree.feature[parent]])
-        order = np.argsort(held.values, kind="stable")
-        leaves = held.owners[order]
         columns = {
-            "item": self.instance.items.take(held.values[order]),
+            "item": self.instance.items.take(self._item_leaves.owners),
             "questions": tree.depth[leaves],
             "cost": np.array(costs)[leaves],
             "path": pa.array([texts[leaf] for leaf in leaves], pa.large_string()),
@@ -132,7 +128,7 @@ class Key:
         places = [self._places(item) for item in (first, second)]
         if len(places[0]) + len(places[1]) > 2:
             raise InputError("A repeated name stands for several items; give the row's number.")
-        descents = (descent(self.tree, self._leaves(place)[0]) for [place] in places)
+        descents = (descent(self.tree, self._item_leaves[place][0]) for [place] in places)
         for node, other in zip(*descents, strict=False):
             if node != other:
                 return self._charge(self.tree.parent[node])
@@ -141,7 +137,7 @@ class Key:
     def pair_costs(self) -> np.ndarray:
         """Every pair cost, as a symmetric matrix. Those above the diagonal sum to the cost."""
         self._require_plain()
-        tree, held, n_items = self.tree, self._held, len(self.instance.items)
+        tree, held, n_items = self.tree, self._leaf_items, len(self.instance.items)
         if n_items > _MAX_PAIRED_ITEMS:
             raise InputError(f"The matrix is for up to {_MAX_PAIRED_ITEMS:,} items; use pair_cost.")
         matrix = np.zeros((n_items, n_items))
@@ -179,7 +175,7 @@ class Key:
             write_key(run, self)
 
     @property
-    def _held(self) -> Ragged:
+    def _leaf_items(self) -> Ragged:
         assert self.tree.items is not None
         return self.tree.items
 
@@ -213,14 +209,10 @@ class Key:
         raise InputError(f"There is no item {item!r}.")
 
     @cached_property
-    def _leaves_by_item(self) -> tuple[np.ndarray, np.ndarray]:
-        held = self._held
-        order = np.argsort(held.values, kind="stable")
-        return held.values[order].astype(np.int64), held.owners[order]
-
-    def _leaves(self, place: int) -> np.ndarray:
-        items, leaves = self._leaves_by_item
-        return leaves[slice(*np.searchsorted(items, [place, place + 1]))]
+    def _item_leaves(self) -> Ragged:
+        held = self._leaf_items
+        lengths = np.bincount(held.values, minlength=len(self.instance.items))
+        return Ragged.from_lengths(lengths, held.owners[np.argsort(held.values, kind="stable")])
 
     def _step(self, node: int) -> Step:
         tree = self.tree

@@ -57,15 +57,13 @@ def read_nodes(table: pa.Table, instance: Instance) -> NodeTable:
         raise InputError(
             f"Node {ids[children[parent][0]]} has the parent {parent}, which is no node."
         )
-    if len(children.get(None, ())) != 1:
-        raise InputError(
-            f"A tree has one node without a parent, not {len(children.get(None, ()))}."
-        )
+    if len(roots := children.get(None, [])) != 1:
+        raise InputError(f"A tree has one node without a parent, not {len(roots)}.")
 
     used = np.unique([test for test in tests if test != LEAF]).astype(np.int64)
     outcomes_of = dict(zip(used.tolist(), schema.categories.take(used).to_pylist(), strict=True))
     visited = []
-    waiting = [(children[None][0], 0, 0)]
+    waiting = [(roots[0], 0, 0)]
     while waiting:
         row, outcome, depth = waiting.pop()
         visited.append((row, tests[row], outcome, depth))
@@ -79,11 +77,10 @@ def read_nodes(table: pa.Table, instance: Instance) -> NodeTable:
             )
             branches = sorted(zip(below, codes, strict=True), key=lambda b: (b[1] == OTHER, b[1]))
             waiting += [(child, code, depth + 1) for child, code in reversed(branches)]
-    rows, *arrays = np.array(visited, np.int32).T.copy()
+    rows, test, outcome_codes, depths = np.array(visited, np.int32).T.copy()
     if len(rows) < len(first_rows):
         stray = min(set(first_rows.values()) - set(rows.tolist()))
         raise InputError(f"Node {ids[stray]} cannot be reached from the root.")
-    test, outcome_codes, depths = arrays
     return NodeTable([ids[r] for r in rows], test, outcome_codes, depths, [items[r] for r in rows])
 
 

@@ -1,6 +1,6 @@
 """The numbers that a tree is built from, free of names."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Problem:
             node_price += depth_price * subproblem.depth
             labelling = Labelling(labels[subproblem.items], node_price, depth_price)
         weights = self.item_weights[subproblem.items] * subproblem.shares
-        return replace(self, cells=cells, item_weights=weights, labelling=labelling)
+        return Problem(cells, self.test_costs, weights, labelling)
 
     def subtree_costs(self, draft: Draft) -> np.ndarray:
         """The cost of the subtree under each node."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,10 +62,7 @@ def _instance(items: pa.Table, tests: pa.Table) -> Instance:
         fits = ((values >= 0) & (values < len(schema))).all()
     elif "bits" in items.column_names:
         cells = Packed(values.reshape(len(items), -1), len(schema))
-        fits = cells.rows.shape == (
-            len(items),
-            Packed.of(np.zeros((1, len(schema)), bool)).rows.shape[1],
-        )
+        fits = cells.rows.shape[1] == 8 * ceil(len(schema) / 64)
     else:
         cells = Coded(values.reshape(len(items), len(schema)), n_outcomes)
         fits = (((cells.rows >= 0) & (cells.rows < n_outcomes)) | (cells.rows == UNKNOWN)).all()
@@ -104,10 +102,8 @@ def write_key(run: RunWriter, key: Key) -> None:
 def from_run(run: Run, name: str | None = None) -> Key:
     """A key that `identify` or `reduce` stored; `name` chooses among the run's trees."""
     instance, tree = stored_instance(run), run.tree(name)
-    if tree.items is None or (len(tree.labels), len(tree.schema)) != (
-        len(instance.items),
-        len(instance.schema),
-    ):
+    sizes = len(instance.items), len(instance.schema)
+    if tree.items is None or (len(tree.labels), len(tree.schema)) != sizes:
         raise run.damaged("its tree is not one of its items and tests")
     [row] = (row for row in run.metrics.to_pylist() if row.get("tree") == name)
     figures = (row[column] for column in ("method", "cost", "lower_bound", "worst_cost", "seconds"))

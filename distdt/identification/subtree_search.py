@@ -64,9 +64,9 @@ class Improver:
         }
         in_time = takewhile(lambda _: not deadline.has_passed, nodes)
         tasks = (
-            task._replace(effort=effort._replace(turn=turn, turns=turns[task.node]))
-            for task in (self._task(node, item_work, below) for node in in_time)
-            for turn in range(turns[task.node])
+            task
+            for node in in_time
+            for task in self._tasks(node, effort._replace(turns=turns[node]), item_work, below)
         )
         bundles = _bundled(tasks, min(total // (16 * workers), _BUNDLE_ITEMS))
         results: dict[int, list[Found]] = {}
@@ -82,17 +82,15 @@ class Improver:
             self._graft(results, turns)
         return finished / total
 
-    def _task(self, node: int, item_work: float, below: float) -> _Task:
+    def _tasks(self, node: int, effort: Effort, item_work: float, below: float) -> Iterator[_Task]:
         draft = self.draft
+        subproblem = draft.subproblem(node, has_unknown=self._problem.cells.has_unknown)
         n_held = draft.item_starts[draft.end[node]] - draft.item_starts[node]
-        return _Task(
-            node=node,
-            subproblem=draft.subproblem(node, has_unknown=self._problem.cells.has_unknown),
-            effort=Effort(),
-            incumbent=min(float(self._costs[node]), below),
-            has_groups=bool(n_held > self._leaves[node]),
-            max_work=item_work * draft.size[node],
-        )
+        has_groups = bool(n_held > self._n_leaves[node])
+        incumbent, max_work = min(float(self._costs[node]), below), item_work * draft.size[node]
+        for turn in range(effort.turns):
+            own = effort._replace(turn=turn)
+            yield _Task(node, subproblem, own, incumbent, has_groups, max_work)
 
     def _graft(self, results: dict[int, list[Found]], turns: dict[int, int]) -> None:
         subtrees = {}
@@ -118,11 +116,13 @@ class Improver:
         """Subtrees that are perfectly balanced, and of the cheapest tests, need no search."""
         problem = self._problem
         self._costs = problem.subtree_costs(draft)
-        self._leaves = draft.subtree_sums(draft.is_leaf.astype(np.float64)).astype(np.int64)
+        self._n_leaves = draft.n_leaves
         if problem.labelling is None and not problem.cells.has_unknown:
             fan = max(2, int(problem.cells.n_outcomes.max()))
             unit = problem.test_costs.min() * problem.item_weights.min()
-            floor = unit * balanced_table(int(self._leaves[0]), fan)[self._leaves] * (1 + TOLERANCE)
+            floor = (
+                unit * balanced_table(int(self._n_leaves[0]), fan)[self._n_leaves] * (1 + TOLERANCE)
+            )
             draft = replace(draft, is_optimal=draft.is_optimal | (self._costs <= floor))
         self.draft = draft
 

@@ -58,7 +58,7 @@ def advance(space: Space, rules: Rules, effort: Effort, state: State, until_work
             else:
                 _conclude(space, rules, state, depth)
             if registers["depth"] == depth and frame["stage"] != FRESH:
-                _open_children(space, rules, effort, state, depth)
+                _open_children(space, rules, state, depth)
         elif frame["stage"] == TRYING:
             _try(rules, state, depth)
         elif frame["next_child"] < frame["children_end"]:
@@ -101,7 +101,7 @@ def _push(state: State, depth: int, part: int, budget: float, writes: bool) -> N
 
 
 @subroutine(inline=True)
-def _open_children(space: Space, rules: Rules, effort: Effort, state: State, depth: int) -> None:
+def _open_children(space: Space, rules: Rules, state: State, depth: int) -> None:
     frame = state.frames[depth]
     part = state.parts[frame["part"]]
     if rules.is_labelled:

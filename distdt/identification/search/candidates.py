@@ -16,14 +16,7 @@ from distdt.identification.search.scoring import (
     score_labelled,
     score_plain,
 )
-from distdt.identification.search.stacks import (
-    CHOOSING,
-    NO_TEST,
-    Effort,
-    Rules,
-    Space,
-    State,
-)
+from distdt.identification.search.stacks import CHOOSING, NO_TEST, Effort, Rules, Space, State
 
 _FEW_OUTCOMES = 4
 _ROUNDING = 1e-11  # scores this close are tied, so the order of a sum cannot pick the test
@@ -43,15 +36,16 @@ def expand(space: Space, rules: Rules, effort: Effort, state: State, depth: int)
         describe(space, rules, state, part, depth, size)
 
     is_exact = size <= effort.exact_size
-    frame["looks_ahead"] = frame["writes"] and not is_exact and (depth == 0 or effort.everywhere)
-    frame["width"] = n_tests if is_exact else effort.lookahead if frame["looks_ahead"] else 1
+    # Looking ahead is trying more tests than a trial of the same part would.
+    looks_ahead = frame["writes"] and not is_exact and (depth == 0 or effort.everywhere)
+    frame["width"] = n_tests if is_exact else effort.lookahead if looks_ahead else 1
     if size == 1 or (rules.is_labelled and part["is_solved"] and part["bound"] == 0):
         frame["best_test"], frame["best_cost"] = LEAF, 0.0
         return
     if depth > 0 and effort.open_sizes[0] <= size <= effort.open_sizes[1]:
         frame["best_test"] = OPEN
         return
-    if frame["looks_ahead"] and depth > 0:
+    if looks_ahead and depth > 0:
         part["bound"] = 0.0  # the memo speaks of trials, which looking ahead can beat
 
     if rules.is_plain:

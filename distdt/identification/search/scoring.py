@@ -121,12 +121,8 @@ def score_by_outcome(
     """For few outcomes: one pass for each, over all tests at once."""
     n_tests, size = len(space.costs), part["size"]
     unknown, counts, fewest = scratch.tallies[0], scratch.tallies[1], scratch.tallies[2]
-    shared, weights, scores, bounds = (
-        scratch.sums[0],
-        scratch.sums[1],
-        scratch.scores,
-        scratch.bounds,
-    )
+    shared, weights = scratch.sums[0], scratch.sums[1]
+    scores, bounds = scratch.scores, scratch.bounds
     _tally(space, rules, entries, part, np.int16(UNKNOWN), unknown, shared)
     for test in range(n_tests):
         shared[test] /= space.n_outcomes[test]

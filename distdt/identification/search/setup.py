@@ -46,6 +46,7 @@ def prepare(
     most_outcomes = max(2, int(n_outcomes.max()))
     sizes = np.arange(len(codes) + 1)
     is_plain, is_labelled = most_outcomes == 2 and not has_unknown, problem.labelling is not None
+    all_equal = is_uniform(costs) and is_uniform(weights)
     arrays = Space(
         codes=codes,
         costs=costs,
@@ -63,11 +64,7 @@ def prepare(
         is_plain=is_plain,
         has_unknown=has_unknown,
         is_weighted=has_unknown or not is_uniform(weights),
-        is_even=is_plain
-        and not is_labelled
-        and is_uniform(costs)
-        and is_uniform(weights)
-        and bool(costs[0]),
+        is_even=is_plain and not is_labelled and all_equal and bool(costs[0]),
         is_labelled=is_labelled,
         is_layered=is_layered,
         is_separable=has_groups is False,

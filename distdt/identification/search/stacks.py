@@ -63,7 +63,6 @@ FRAME = np.dtype(
         ("next_child", np.int64),  # to write
         ("work_before", np.int64),
         ("writes", np.bool_),  # it is a node of the result, and not a trial
-        ("looks_ahead", np.bool_),  # it tries more tests than a trial of the same part would
     ],
     align=True,
 )
