@@ -21,7 +21,7 @@ from distdt.tree import Ragged
 
 MAX_VARIABLES = 3_000_000  # the reduction lists 178 ones a variable, under 32-bit indexes
 
-_CONFLICTS_A_SPELL = 5_000  # CaDiCaL has no clock, so it is run in spells
+_CONFLICTS_PER_CALL = 5_000  # CaDiCaL has no clock, so we look at ours between calls
 
 _HEADER = re.compile(rb"\s*p\s+cnf\s+(\d{1,18})\s+(\d{1,18})(?!\S)")
 _COMMENT = re.compile(rb"^[ \t]*c.*", re.MULTILINE)
@@ -102,7 +102,7 @@ class Formula:
                 solver.add_clause(literals[start:end])
             is_satisfiable = None
             while is_satisfiable is None:
-                solver.conf_budget(_CONFLICTS_A_SPELL)
+                solver.conf_budget(_CONFLICTS_PER_CALL)
                 try:
                     is_satisfiable = solver.solve_limited()
                 except pysolvers.error:  # its word for Ctrl-C

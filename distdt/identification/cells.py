@@ -46,7 +46,7 @@ class Packed(_Plain):
     def take(self, items: np.ndarray) -> Self:
         return replace(self, rows=self.rows.take(items, axis=0))
 
-    def silence(self, tests: np.ndarray) -> Self:
+    def zero_tests(self, tests: np.ndarray) -> Self:
         """The table with these tests made 0 for every item."""
         is_kept = np.ones((1, self.n_tests), bool)
         is_kept[0, tests] = False
@@ -74,7 +74,7 @@ class Sparse(_Plain):
     def take(self, items: np.ndarray) -> Self:
         return replace(self, rows=self.rows.take(items))
 
-    def silence(self, tests: np.ndarray) -> Self:
+    def zero_tests(self, tests: np.ndarray) -> Self:
         is_kept = ~np.isin(self.rows.values, tests)
         starts = np.concatenate(([0], np.cumsum(is_kept)))[self.rows.starts]
         return replace(self, rows=Ragged(starts, self.rows.values[is_kept]))
@@ -108,7 +108,7 @@ class Coded:
     def take(self, items: np.ndarray) -> Self:
         return replace(self, rows=self.rows.take(items, axis=0))
 
-    def silence(self, tests: np.ndarray) -> Self:
+    def zero_tests(self, tests: np.ndarray) -> Self:
         rows = self.rows.copy()
         rows[:, tests] = 0
         return replace(self, rows=rows)

@@ -17,17 +17,17 @@ def lower_bound(problem: Problem, draft: Draft) -> float:
     """The best of several bounds. Any draft will do: it shows which items can be told apart."""
     cells, costs = problem.cells, problem.test_costs
     weights = _separable_weights(problem, draft)
-    n_leaves, fan = len(weights), int(cells.n_outcomes.max())
+    n_leaves, arity = len(weights), int(cells.n_outcomes.max())
     if n_leaves < 2:
         return 0.0
 
     # A path of d questions costs at least the d cheapest tests. That grows ever faster with d, so
     # equal weights do best on a balanced tree.
-    depth, deeper = divmod(int(balanced_table(n_leaves, fan)[-1]), n_leaves)
+    depth, deeper = divmod(int(balanced_table(n_leaves, arity)[-1]), n_leaves)
     cheapest = np.sort(costs)[: depth + 1]
     bounds = [weights.min() * (n_leaves * cheapest[:depth].sum() + deeper * cheapest[-1])]
     if not is_uniform(weights):
-        bounds.append(cheapest[0] * _huffman_cost(np.sort(weights), fan))
+        bounds.append(cheapest[0] * _huffman_cost(np.sort(weights), arity))
     if isinstance(cells, Packed | Sparse):
         ones = count_packed(cells) if isinstance(cells, Packed) else np.bincount(cells.rows.values)
         minority = int(np.minimum(ones, len(cells) - ones).max())
@@ -62,10 +62,10 @@ def _separable_weights(problem: Problem, draft: Draft) -> np.ndarray:
 
 
 @kernel
-def _huffman_cost(ascending: np.ndarray, fan: int) -> float:
+def _huffman_cost(ascending: np.ndarray, arity: int) -> float:
     merged = np.empty(len(ascending))
     n_read = n_merged = n_reread = 0
-    width = 2 + (len(ascending) - 2) % (fan - 1)  # so that every later node is full
+    width = 2 + (len(ascending) - 2) % (arity - 1)  # so that every later node is full
     while len(ascending) - n_read + n_merged - n_reread > 1:
         weight = 0.0
         for _ in range(width):
@@ -78,5 +78,5 @@ def _huffman_cost(ascending: np.ndarray, fan: int) -> float:
                 weight += merged[n_reread]
                 n_reread += 1
         merged[n_merged] = weight
-        n_merged, width = n_merged + 1, fan
+        n_merged, width = n_merged + 1, arity
     return merged[:n_merged].sum()

@@ -33,7 +33,7 @@ class Problem:
         """The problem that is left at a node, with its items numbered from 0."""
         cells = self.cells.take(subproblem.items)
         if len(subproblem.asked):
-            cells = cells.silence(subproblem.asked)
+            cells = cells.zero_tests(subproblem.asked)
         labelling = self.labelling
         if labelling is not None:
             labels, node_price, depth_price = labelling

@@ -29,7 +29,7 @@ MAX_SEARCHED_CELLS = 2**25  # above the subtrees of so many items x tests, the t
 _ROLLOUT = Effort(exact_size=8, lookahead=24)
 _SHARED_LEVELS = 8  # at most so many of the top levels are rolled out by all workers together
 _FIRST_EXACT_SIZE = 64
-_GLANCE_WORK = 2**24  # enough to prove an easy table at once
+_FIRST_TRY_WORK = 2**24  # enough to prove an easy table at once
 _PASS_WORK = 2**30  # for one pass over the tree, but no less than...
 _ITEM_WORK = 2**14  # ...this for each item
 _BOUNDING_TIME = 0.1  # the last part of a time limit, if `optimal` has no proof by then
@@ -83,7 +83,7 @@ def _passes(
     item_work = max(_PASS_WORK / n_items, _ITEM_WORK)
     yield 0.0
     if n_items == largest:
-        improver.search_under([0], exact, deadline, item_work=_GLANCE_WORK / n_items)
+        improver.search_under([0], exact, deadline, item_work=_FIRST_TRY_WORK / n_items)
         yield 0.0
 
     shared_size = max(n_items // 8, _FIRST_EXACT_SIZE)

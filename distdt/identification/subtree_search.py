@@ -13,7 +13,7 @@ from distdt.identification.problem import Problem
 from distdt.identification.search import TOLERANCE, Deadline, Effort, Found, search
 from distdt.identification.search.bounds import balanced_table
 
-_BUNDLE_ITEMS = 2**12  # small tasks travel together, up to so many items
+_BATCH_ITEMS = 2**12  # small tasks travel together, up to so many items
 
 
 class _Task(NamedTuple):
@@ -68,12 +68,12 @@ class Improver:
             for node in in_time
             for task in self._tasks(node, effort._replace(turns=turns[node]), item_work, below)
         )
-        bundles = _bundled(tasks, min(total // (16 * workers), _BUNDLE_ITEMS))
+        batches = _batched(tasks, min(total // (16 * workers), _BATCH_ITEMS))
         results: dict[int, list[Found]] = {}
         finished = 0
         try:
-            for bundle in self._engine.map(_search_all, bundles, shared=(self._problem, deadline)):
-                for node, found in bundle:
+            for batch in self._engine.map(_search_all, batches, shared=(self._problem, deadline)):
+                for node, found in batch:
                     founds = results.setdefault(node, [])
                     founds.append(found)
                     if sum(found.is_complete for found in founds) == turns[node]:
@@ -118,25 +118,24 @@ class Improver:
         self._costs = problem.subtree_costs(draft)
         self._n_leaves = draft.n_leaves
         if problem.labelling is None and not problem.cells.has_unknown:
-            fan = max(2, int(problem.cells.n_outcomes.max()))
+            arity = max(2, int(problem.cells.n_outcomes.max()))
             unit = problem.test_costs.min() * problem.item_weights.min()
-            floor = (
-                unit * balanced_table(int(self._n_leaves[0]), fan)[self._n_leaves] * (1 + TOLERANCE)
-            )
+            questions = balanced_table(int(self._n_leaves[0]), arity)[self._n_leaves]
+            floor = unit * questions * (1 + TOLERANCE)
             draft = replace(draft, is_optimal=draft.is_optimal | (self._costs <= floor))
         self.draft = draft
 
 
-def _bundled(tasks: Iterator[_Task], least_items: int) -> Iterator[list[_Task]]:
-    bundle, n_items = [], 0
+def _batched(tasks: Iterator[_Task], least_items: int) -> Iterator[list[_Task]]:
+    batch, n_items = [], 0
     for task in tasks:
-        bundle.append(task)
+        batch.append(task)
         n_items += len(task.subproblem.items)
         if n_items >= least_items:
-            yield bundle
-            bundle, n_items = [], 0
-    if bundle:
-        yield bundle
+            yield batch
+            batch, n_items = [], 0
+    if batch:
+        yield batch
 
 
 def _search_all(

@@ -127,23 +127,23 @@ class _Checker:
         return *spread, spans(outcomes.clip(0), outcomes.clip(0) + copies)[1]
 
     def _route_sparse(self, cells: Sparse) -> np.ndarray:
-        """An item jumps along a run of 0-branches, to the first test for which it is 1."""
+        """An item jumps along a chain of 0-branches, to the first test for which it is 1."""
         shape, n_nodes = self._shape, len(self._shape)
-        # In preorder a 0-child follows its parent, so a run is a range of nodes.
-        starts_run = (shape.outcome != 0) | (shape.depth == 0)
-        run = np.cumsum(starts_run) - 1
-        last_of_run = np.flatnonzero(np.append(starts_run[1:], True))
+        # In preorder a 0-child follows its parent, so a chain is a range of nodes.
+        starts_chain = (shape.outcome != 0) | (shape.depth == 0)
+        chain = np.cumsum(starts_chain) - 1
+        chain_ends = np.flatnonzero(np.append(starts_chain[1:], True))
         inner = np.flatnonzero(~shape.is_leaf)
-        asks = _Lookup(run[inner] * cells.n_tests + shape.test[inner], inner)
+        asks = _Lookup(chain[inner] * cells.n_tests + shape.test[inner], inner)
         at, items = np.zeros(len(cells), np.int64), np.arange(len(cells))
         while len(items := items[~shape.is_leaf[at[items]]]):
             rows = cells.rows.take(items)
             owners = rows.owners
             first = np.full(len(items), n_nodes)
-            keys = run[at[items]][owners] * cells.n_tests + rows.values
+            keys = chain[at[items]][owners] * cells.n_tests + rows.values
             np.minimum.at(first, owners, asks.get(keys, n_nodes))
             is_one = first < n_nodes
-            stops = at[items] = np.where(is_one, first, last_of_run[run[at[items]]])
+            stops = at[items] = np.where(is_one, first, chain_ends[chain[at[items]]])
             goes_on = ~shape.is_leaf[stops]
             at[items[goes_on]] = self._child(items[goes_on], stops[goes_on], is_one[goes_on])
         return at

@@ -85,9 +85,9 @@ def test_functions_of_three_variables_by_their_fewest_leaves():
 @pytest.mark.parametrize("in_passes", [False, True])
 def test_condt_agrees_with_brute_force(objective, in_passes, monkeypatch):
     if in_passes:
-        monkeypatch.setattr(refine, "_GLANCE_WORK", 0)
+        monkeypatch.setattr(refine, "_FIRST_TRY_WORK", 0)
         monkeypatch.setattr(refine, "_FIRST_EXACT_SIZE", 4)
-        monkeypatch.setattr("distdt.identification.search.driver._SPELL", 1)
+        monkeypatch.setattr("distdt.identification.search.driver._PAUSE_WORK", 1)
     rng = np.random.default_rng(0)
     for _ in range(30):
         table = np.unique(rng.integers(2, size=(rng.integers(1, 40), rng.integers(1, 8))), axis=0)
@@ -116,9 +116,9 @@ def test_condt_agrees_with_brute_force(objective, in_passes, monkeypatch):
 @pytest.mark.parametrize("in_passes", [False, True])
 def test_mindt_agrees_with_brute_force(objective, in_passes, monkeypatch):
     if in_passes:
-        monkeypatch.setattr(refine, "_GLANCE_WORK", 0)
+        monkeypatch.setattr(refine, "_FIRST_TRY_WORK", 0)
         monkeypatch.setattr(refine, "_FIRST_EXACT_SIZE", 4)
-        monkeypatch.setattr("distdt.identification.search.driver._SPELL", 1)
+        monkeypatch.setattr("distdt.identification.search.driver._PAUSE_WORK", 1)
     rng = np.random.default_rng(1)
     for _ in range(30):
         tree = boolean_tree(random_nested(rng, "abcdef", 6))

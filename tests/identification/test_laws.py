@@ -67,9 +67,9 @@ def test_every_pass_keeps_the_tree_valid_and_ends_at_the_optimum(kind, monkeypat
         costs = None if costs is None else costs / 7
         direct = identify(cells, costs, weights, "optimal")
         with monkeypatch.context() as patch:
-            patch.setattr(refine, "_GLANCE_WORK", 0)
+            patch.setattr(refine, "_FIRST_TRY_WORK", 0)
             patch.setattr(refine, "_FIRST_EXACT_SIZE", 4)
-            patch.setattr(driver, "_SPELL", 1)
+            patch.setattr(driver, "_PAUSE_WORK", 1)
             patch.setattr(driver, "_MEMO_ENTRIES", 64)
             key = identify(cells, costs, weights, "optimal", workers=2)
         assert key.optimal
@@ -156,7 +156,7 @@ def engine_cases():
 
 def assert_same_as_serial(engine, monkeypatch):
     monkeypatch.setattr(greedy, "_SHARED_CELLS", 0)
-    monkeypatch.setattr(refine, "_GLANCE_WORK", 0)
+    monkeypatch.setattr(refine, "_FIRST_TRY_WORK", 0)
     monkeypatch.setattr(refine, "_PASS_WORK", 2**24)
     for case in engine_cases():
         serial, shared = identify(**case), identify(**case, engine=engine)

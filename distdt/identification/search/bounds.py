@@ -7,17 +7,17 @@ from distdt.identification.search.stacks import Entries, Rules, Scratch, Space
 
 
 @kernel
-def balanced_table(largest: int, fan: int) -> np.ndarray:
-    """B(k) for k up to `largest`: the least total depth of k leaves, `fan` children a node."""
+def balanced_table(largest: int, arity: int) -> np.ndarray:
+    """B(k) for k up to `largest`: the least total depth of k leaves, `arity` children a node."""
     table = np.zeros(largest + 1)
     level, full, room = 0, 1, 0  # the deepest full level, its size, and space in the last node
     for size in range(2, largest + 1):
         table[size] = table[size - 1] + level + 1
         if room == 0:  # a leaf moves down to make a new node
             table[size] += 1
-            room = fan - 1
+            room = arity - 1
         room -= 1
-        if size == full * fan:
+        if size == full * arity:
             level, full = level + 1, size
     return table
 
@@ -59,60 +59,60 @@ def part_bound(
     if rules.is_weighted:
         sum_weights(space, rules, entries, scratch, part)
     total = 0.0
-    for run in scratch.runs[: find_runs(rules, entries, scratch.runs, part)]:
-        total += run["layer"] * run_questions(space, rules, scratch, run, minority)
+    for block in scratch.blocks[: find_blocks(rules, entries, scratch.blocks, part)]:
+        total += block["layer"] * block_questions(space, rules, scratch, block, minority)
     return total
 
 
 @subroutine(inline=True)
-def find_runs(rules: Rules, entries: Entries, runs: np.ndarray, part: np.void) -> int:
-    """List the part's runs of agreeing items, the whole part last, and return their number.
+def find_blocks(rules: Rules, entries: Entries, blocks: np.ndarray, part: np.void) -> int:
+    """List the part's blocks of agreeing items, the whole part last, and return their number.
 
     Items that agree on every test cheaper than c can be parted only by tests that cost c or more.
-    So slice the costs into layers: each is paid for all the questions that its runs need. The gaps
-    1 3 3 1 give a layer of 1 for all five items, and one of 2 for the middle three.
+    So slice the costs into layers: each is paid for all the questions that its blocks need. The
+    gaps 1 3 3 1 give a layer of 1 for all five items, and one of 2 for the middle three.
     """
     start, size = part["start"], part["size"]
     if not rules.is_layered:
-        runs[0]["first"], runs[0]["end"], runs[0]["layer"] = 0, size, rules.least_cost
+        blocks[0]["first"], blocks[0]["end"], blocks[0]["layer"] = 0, size, rules.least_cost
         return 1
-    runs[0]["level"], top, n_runs = -1.0, 0, 0
+    blocks[0]["level"], top, n_blocks = -1.0, 0, 0
     for place in range(1, size + 1):
         gap = entries.gaps[start + place] if place < size else -1.0
         first = place - 1
-        while runs[top]["level"] > gap:
-            first, run = runs[top]["opened"], runs[n_runs]
-            run["first"], run["end"] = first, place
-            run["layer"] = runs[top]["level"] - max(gap, runs[top - 1]["level"], 0.0)
-            top, n_runs = top - 1, n_runs + 1
-        if runs[top]["level"] < gap:
+        while blocks[top]["level"] > gap:
+            first, block = blocks[top]["opened"], blocks[n_blocks]
+            block["first"], block["end"] = first, place
+            block["layer"] = blocks[top]["level"] - max(gap, blocks[top - 1]["level"], 0.0)
+            top, n_blocks = top - 1, n_blocks + 1
+        if blocks[top]["level"] < gap:
             top += 1
-            runs[top]["level"], runs[top]["opened"] = gap, first
-    return n_runs
+            blocks[top]["level"], blocks[top]["opened"] = gap, first
+    return n_blocks
 
 
 @subroutine(inline=True)
 def sum_weights(
     space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void
 ) -> None:
-    """Running sums of w and of w log2 w, for `run_questions`."""
-    weights, spreads, start = scratch.sums[0], scratch.sums[1], part["start"]
-    weights[0] = spreads[0] = 0.0
+    """Running sums of w and of w log2 w, for `block_questions`."""
+    weights, terms, start = scratch.sums[0], scratch.sums[1], part["start"]
+    weights[0] = terms[0] = 0.0
     for place in range(part["size"]):
         item = entries.items[start + place]
-        weight, spread = space.weights[item], space.spreads[item]
+        weight, term = space.weights[item], space.w_log_w[item]
         if rules.has_unknown and entries.shares[start + place] < 1:
             weight *= entries.shares[start + place]
-            spread = weight * np.log2(weight)
-        weights[place + 1], spreads[place + 1] = weights[place] + weight, spreads[place] + spread
+            term = weight * np.log2(weight)
+        weights[place + 1], terms[place + 1] = weights[place] + weight, terms[place] + term
 
 
 @subroutine(inline=True)
-def run_questions(
-    space: Space, rules: Rules, scratch: Scratch, run: np.void, minority: int
+def block_questions(
+    space: Space, rules: Rules, scratch: Scratch, block: np.void, minority: int
 ) -> float:
-    """The least weighted number of questions that tell a run's items apart."""
-    first, end = run["first"], run["end"]
+    """The least weighted number of questions that tell a block's items apart."""
+    first, end = block["first"], block["end"]
     evenly = rules.least_weight * least_questions(space.balanced, end - first, minority)
     if not rules.is_weighted:
         return evenly

@@ -40,8 +40,9 @@ _TIGHT_SIZE = 24  # an even part this small nearly meets its bound, so solving i
 
 
 @kernel(allocates=False)
-def advance(space: Space, rules: Rules, effort: Effort, state: State, until_work: int) -> int:
+def advance(space: Space, rules: Rules, effort: Effort, state: State, max_work: int) -> int:
     registers = state.registers[0]
+    until_work = registers["work"] + max_work
     while registers["depth"] >= 0:
         depth = registers["depth"]
         frame = state.frames[depth]

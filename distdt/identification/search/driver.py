@@ -1,4 +1,4 @@
-"""Run the search in short spells, between which it gets more room and looks at the clock."""
+"""Run the search, pausing it to give it more room and to look at the clock."""
 
 import time
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ TOLERANCE = 1e-12  # costs that differ by less than this fraction are equal
 MAX_COPIES = 2_000_000  # of items, which unknown cells send down several branches
 
 _MEMO_ENTRIES = 2**23  # 256 MB
-_SPELL = 2**23  # of work
+_PAUSE_WORK = 2**23  # between pauses
 
 
 @dataclass
@@ -66,7 +66,7 @@ def search(
     space, rules, gaps = prepare(problem, tests, has_groups=has_groups, tolerance=tolerance)
     state = _start(space, rules, gaps, incumbent - tolerance)
     registers, is_complete = state.registers[0], True
-    while (status := advance(space, rules, effort, state, registers["work"] + _SPELL)) != DONE:
+    while (status := advance(space, rules, effort, state, _PAUSE_WORK)) != DONE:
         check_interrupt()
         if status != PAUSED:
             state = _with_more_room(state, STACKS[status - 1], len(problem.cells))
@@ -110,7 +110,7 @@ def _start(space: Space, rules: Rules, gaps: np.ndarray, budget: float) -> State
             bounds=np.empty(n_tests),
             tallies=np.empty((4, longest), np.int32),
             sums=np.empty((3, longest)),
-            runs=np.empty(n_items + 1, stacks.RUN),
+            blocks=np.empty(n_items + 1, stacks.BLOCK),
         ),
         nodes=np.empty((2 * n_items, 4), np.int32),
         leaf_items=np.empty(2 * n_members, np.int32),

@@ -66,7 +66,7 @@ def _divide_coded(space: Space, rules: Rules, state: State, frame: np.void) -> N
         elif counts[outcome - UNKNOWN] == 0 and (absent > 1 or counts[0] == 0):
             continue
         merged = absent if outcome == n_outcomes else 1
-        twist = (space.tags[test, 0] * np.uint64(2 * merged)) | np.uint64(1)
+        step_hash = (space.zobrist[test, 0] * np.uint64(2 * merged)) | np.uint64(1)
         child = state.parts[n_parts]
         child["start"], child["outcome"] = target, OTHER if outcome == n_outcomes else outcome
         gap = np.inf
@@ -79,10 +79,10 @@ def _divide_coded(space: Space, rules: Rules, state: State, frame: np.void) -> N
             entries.items[target], entries.gaps[target], gap = entries.items[place], gap, np.inf
             if rules.has_unknown:
                 entries.shares[target] = entries.shares[place]
-                entries.twists[target] = entries.twists[place]
+                entries.path_hashes[target] = entries.path_hashes[place]
                 if code == UNKNOWN:
                     entries.shares[target] *= merged / n_outcomes
-                    entries.twists[target] *= twist
+                    entries.path_hashes[target] *= step_hash
             target += 1
         child["size"] = target - child["start"]
         n_parts += 1
@@ -95,21 +95,21 @@ def _weigh_and_hash(
 ) -> None:
     """Give a part its weight and its hash."""
     start, size = part["start"], part["size"]
-    weight, key, check = 0.0, np.uint64(0), np.uint64(0)
+    weight, digest, check = 0.0, np.uint64(0), np.uint64(0)
     if rules.has_unknown:
         for place in range(start, start + size):
             item = entries.items[place]
             weight += space.weights[item] * entries.shares[place]
-            key += space.tags[item, 0] * entries.twists[place]
-            check += space.tags[item, 1] * entries.twists[place]
+            digest += space.zobrist[item, 0] * entries.path_hashes[place]
+            check += space.zobrist[item, 1] * entries.path_hashes[place]
     else:
         for item in entries.items[start : start + size]:
             weight += space.weights[np.uint32(item)]
-            key += space.tags[np.uint32(item), 0]
-            check += space.tags[np.uint32(item), 1]
+            digest += space.zobrist[np.uint32(item), 0]
+            check += space.zobrist[np.uint32(item), 1]
     if rules.depth_price > 0:
-        key += space.tags[-1, 0] * np.uint64(depth)
-    part["weight"], part["key"], part["check"] = weight, key, check
+        digest += space.zobrist[-1, 0] * np.uint64(depth)
+    part["weight"], part["digest"], part["check"] = weight, digest, check
 
 
 @subroutine(inline=True)

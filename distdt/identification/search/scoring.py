@@ -10,10 +10,10 @@ import numpy as np
 from distdt.compiled import subroutine
 from distdt.identification.cells import UNKNOWN
 from distdt.identification.search.bounds import (
-    find_runs,
+    block_questions,
+    find_blocks,
     least_nodes_cost,
     questions_after,
-    run_questions,
     sum_weights,
 )
 from distdt.identification.search.stacks import Entries, Rules, Scratch, Space
@@ -63,9 +63,9 @@ def least_even_questions(balanced: np.ndarray, ones: np.ndarray, size: int) -> f
 def bound_plain(
     space: Space, rules: Rules, entries: Entries, scratch: Scratch, part: np.void, ones: np.ndarray
 ) -> float:
-    """Bound each test by the runs as it would cut them, and return the part's own bound.
+    """Bound each test by the blocks as it would cut them, and return the part's own bound.
 
-    Each run has its own largest minority, which makes this sharper than `part_bound`.
+    Each block has its own largest minority, which makes this sharper than `part_bound`.
     """
     bounds, below, start = scratch.bounds, scratch.sums[2], part["start"]
     for test in range(len(ones)):
@@ -75,18 +75,17 @@ def bound_plain(
     if rules.is_weighted:
         sum_weights(space, rules, entries, scratch, part)
     total = 0.0
-    for run in scratch.runs[: find_runs(rules, entries, scratch.runs, part)]:
-        size, counts = run["end"] - run["first"], ones
+    for block in scratch.blocks[: find_blocks(rules, entries, scratch.blocks, part)]:
+        size, counts = block["end"] - block["first"], ones
         if size < part["size"]:
             counts = scratch.tallies[0, : len(ones)]
-            count_ones(
-                space.codes, entries.items[start + run["first"] : start + run["end"]], counts
-            )
+            items = entries.items[start + block["first"] : start + block["end"]]
+            count_ones(space.codes, items, counts)
         minority = largest_minority(counts, size)
-        total += run["layer"] * run_questions(space, rules, scratch, run, minority)
+        total += block["layer"] * block_questions(space, rules, scratch, block, minority)
         for side in range(minority + 1):
             questions = questions_after(space.balanced, size, side, minority)
-            below[side] = below[size - side] = run["layer"] * rules.least_weight * questions
+            below[side] = below[size - side] = block["layer"] * rules.least_weight * questions
         for test in range(len(ones)):
             bounds[test] += below[np.uint32(counts[test])]
     return total

@@ -52,11 +52,11 @@ def prepare(
         costs=costs,
         n_outcomes=n_outcomes,
         weights=weights,
-        spreads=weights * np.log2(weights),
+        w_log_w=weights * np.log2(weights),
         labels=labels,
         member_starts=members.starts,
         members=members.values,
-        tags=np.random.PCG64(0).random_raw((max(codes.shape) + 1, 2)),
+        zobrist=np.random.PCG64(0).random_raw((max(codes.shape) + 1, 2)),
         balanced=balanced_table(len(codes), most_outcomes),
         x_log_x=sizes * np.log2(sizes.clip(1)),
     )

@@ -1,6 +1,6 @@
 """What the search reads, and the stacks that it works on.
 
-A *part* is a set of items, held as a run of *entries*. A *frame* is the work on one part: it tries
+A *part* is a set of items, held as adjacent *entries*. A *frame* is the work on one part: it tries
 *candidate* tests in greedy order, and the parts that the current one makes are its children.
 Frame d is at depth d. Each frame's entries, children and candidates lie above its parent's.
 """
@@ -19,7 +19,7 @@ PART = np.dtype(
         ("start", np.int64),
         ("size", np.int64),
         ("weight", np.float64),
-        ("key", np.uint64),  # with `check`, a 128-bit hash
+        ("digest", np.uint64),  # with `check`, a 128-bit hash
         ("check", np.uint64),
         ("bound", np.float64),  # no tree for this part costs less
         ("outcome", np.int32),
@@ -30,7 +30,7 @@ PART = np.dtype(
 
 CANDIDATE = np.dtype([("score", np.float64), ("bound", np.float64), ("test", np.int64)])
 
-RUN = np.dtype(
+BLOCK = np.dtype(
     [
         ("first", np.int64),  # places in a part
         ("end", np.int64),
@@ -114,11 +114,11 @@ class Space(NamedTuple):
     costs: np.ndarray  # float64
     n_outcomes: np.ndarray  # int32
     weights: np.ndarray  # float64
-    spreads: np.ndarray  # float64 w log2 w
+    w_log_w: np.ndarray  # float64, of the weights, in base 2
     labels: np.ndarray  # int32, ascending
     member_starts: np.ndarray  # the problem's items that each item stands for
     members: np.ndarray
-    tags: np.ndarray  # (items or tests, 2) random uint64
+    zobrist: np.ndarray  # (items or tests, 2) random uint64, for Zobrist hashing
     balanced: np.ndarray  # float64 least number of questions for k items, in total
     x_log_x: np.ndarray  # float64 k log2 k
 
@@ -127,7 +127,7 @@ class Entries(NamedTuple):
     items: np.ndarray  # int32
     gaps: np.ndarray  # float64 least cost of a test that parts this item from the one before
     shares: np.ndarray  # float64; with unknown cells only
-    twists: np.ndarray  # uint64 hash of the unknown cells that the item has passed; likewise
+    path_hashes: np.ndarray  # uint64, of the unknown cells that the item has passed; likewise
 
 
 class Scratch(NamedTuple):
@@ -135,7 +135,7 @@ class Scratch(NamedTuple):
     bounds: np.ndarray  # float64 for each test
     tallies: np.ndarray  # (4, tests or outcomes + 1) int32
     sums: np.ndarray  # (3, items + 1, tests or outcomes + 1) float64
-    runs: np.ndarray  # RUN for each item
+    blocks: np.ndarray  # BLOCK for each item
 
 
 class State(NamedTuple):
