@@ -11,7 +11,7 @@ import numpy as np
 from distdt.compiled import kernel, poll_interrupt, subroutine
 from distdt.interrupts import check_interrupt
 from distdt.qaoa.lanes import LANES, exchange, load, spread, total
-from distdt.qaoa.layers import MOST_QUBITS, apply_layer, prepare_mixer
+from distdt.qaoa.layers import MOST_QUBITS, State, apply_layer, prepare_mixer
 from distdt.qaoa.simulator import POLLED_SIZE, evolve, padded
 
 
@@ -50,6 +50,8 @@ def _differentiate(
             adjoint_imag[k] = observables[i, k] * imag[k]
             expectation += adjoint_real[k] * real[k] + adjoint_imag[k] * imag[k]
         expectations[i] = expectation
+        state = State(real, imag, energies[i], tangents)
+        adjoint = State(adjoint_real, adjoint_imag, energies[i], tangents)
         for layer in range(layers - 1, -1, -1):
             # Undo the later layer's phase and this layer's mixer. Each generator commutes with
             # its own gate, so both of this layer's derivatives can be read between the two.
@@ -59,26 +61,18 @@ def _differentiate(
             for qubit in range(qubits):
                 undoing[qubit] = -betas[i, layer, qubit]
             scale = prepare_mixer(undoing, tangents)
-            apply_layer(real, imag, energies[i], gamma, scale, tangents)
-            apply_layer(adjoint_real, adjoint_imag, energies[i], gamma, scale, tangents)
-            by_gamma[i, layer] = _read_derivatives(
-                adjoint_real, adjoint_imag, real, imag, energies[i], by_beta[i, layer]
-            )
+            apply_layer(state, gamma, scale)
+            apply_layer(adjoint, gamma, scale)
+            by_gamma[i, layer] = _read_derivatives(adjoint, state, by_beta[i, layer])
 
 
 @subroutine
-def _read_derivatives(
-    adjoint_real: np.ndarray,
-    adjoint_imag: np.ndarray,
-    real: np.ndarray,
-    imag: np.ndarray,
-    energies: np.ndarray,
-    by_beta: np.ndarray,
-) -> float:
+def _read_derivatives(adjoint: State, state: State, by_beta: np.ndarray) -> float:
     """Write 2 Im <λ|X_q|ψ> for each qubit, and return 2 Im <λ|H|ψ>."""
+    real, imag, energies, _ = state
     phase = first = second = third = spread(0.0)
     for k in range(0, len(real), LANES):
-        a, b, x, y = load(adjoint_real, k), load(adjoint_imag, k), load(real, k), load(imag, k)
+        a, b, x, y = load(adjoint.real, k), load(adjoint.imag, k), load(real, k), load(imag, k)
         u, v = load(real, len(real) - LANES - k), load(imag, len(real) - LANES - k)
         phase = phase + load(energies, k) * _cross(a, b, x, y)
         first = first + _cross(a, b, exchange(u, 3), exchange(v, 3))
@@ -90,7 +84,7 @@ def _read_derivatives(
     for qubit in range(len(lowest), len(by_beta)):
         overlap = spread(0.0)
         for k in range(0, len(real), LANES):
-            a, b, partner = load(adjoint_real, k), load(adjoint_imag, k), k ^ 1 << (qubit - 1)
+            a, b, partner = load(adjoint.real, k), load(adjoint.imag, k), k ^ 1 << (qubit - 1)
             overlap = overlap + _cross(a, b, load(real, partner), load(imag, partner))
         by_beta[qubit] = 2.0 * total(overlap)
     return 2.0 * total(phase)

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from distdt.compiled import kernel
-from distdt.qaoa.measurement import scramble
+from distdt.hashing import scramble
 
 PROBES = 256
 

@@ -12,7 +12,7 @@ then a *slab* of tiles (L3); only the highest qubits need passes over the whole 
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,20 +30,23 @@ SINE = tuple((-1) ** n * (math.pi / 2) ** (2 * n + 1) / math.factorial(2 * n + 1
 COSINE = tuple((-1) ** n * (math.pi / 2) ** (2 * n) / math.factorial(2 * n) for n in range(8))
 
 
+class State(NamedTuple):
+    """A state, with the arrays that a layer reads."""
+
+    real: np.ndarray
+    imag: np.ndarray
+    energies: np.ndarray
+    tangents: np.ndarray  # of the coming layer, for each qubit
+
+
 @subroutine
-def apply_layer(
-    real: np.ndarray,
-    imag: np.ndarray,
-    energies: np.ndarray,
-    gamma: float,
-    scale: float,
-    tangents: np.ndarray,
-) -> None:
-    """Apply a whole layer; `scale` and `tangents` come from `prepare_mixer`."""
+def apply_layer(state: State, gamma: float, scale: float) -> None:
+    """Apply a whole layer; `scale` and the state's tangents come from `prepare_mixer`."""
+    real, imag, _, tangents = state
     bits = trailing_zeros(len(real))
     slab_bits = min(SLAB_BITS, bits - 1 - (bits - 1 - LANE_BITS) % PASS_BITS)
     for start in range(0, len(real) // 2, 1 << slab_bits):
-        advance_slab(real, imag, energies, gamma, scale, tangents, start, slab_bits)
+        advance_slab(state, gamma, scale, start, slab_bits)
     origin: Any = np.int64(0)  # a literal would have the callee compiled a second time
     for bit in range(slab_bits, bits, PASS_BITS):
         rotate_three(real, imag, tangents, bit, origin, len(real))
@@ -67,24 +70,15 @@ def prepare_mixer(betas: np.ndarray, tangents: np.ndarray) -> float:
 
 
 @kernel(allocates=False)
-def advance_slab(
-    real: np.ndarray,
-    imag: np.ndarray,
-    energies: np.ndarray,
-    gamma: float,
-    scale: float,
-    tangents: np.ndarray,
-    start: int,
-    slab_bits: int,
-) -> None:
+def advance_slab(state: State, gamma: float, scale: float, start: int, slab_bits: int) -> None:
     """In a slab and its mirror, apply the phase and mix qubit 0 and the bits below `slab_bits`."""
     lane_bits, tile_bits = min(LANE_BITS, slab_bits), min(TILE_BITS, slab_bits)
     stop = start + (1 << slab_bits)
     for first in range(start, stop, 1 << tile_bits):
         last = first + (1 << tile_bits)
-        _open_layer(real, imag, energies, gamma, scale, tangents, first, last)
-        _rotate_with_mirror(real, imag, tangents, lane_bits, tile_bits, first, last)
-    _rotate_with_mirror(real, imag, tangents, tile_bits, slab_bits, start, stop)
+        _open_layer(state, gamma, scale, first, last)
+        _rotate_with_mirror(state, lane_bits, tile_bits, first, last)
+    _rotate_with_mirror(state, tile_bits, slab_bits, start, stop)
 
 
 @kernel(allocates=False)
@@ -106,15 +100,8 @@ def rotate_three(
 
 
 @subroutine
-def _rotate_with_mirror(
-    real: np.ndarray,
-    imag: np.ndarray,
-    tangents: np.ndarray,
-    low_bit: int,
-    high_bit: int,
-    start: int,
-    stop: int,
-) -> None:
+def _rotate_with_mirror(state: State, low_bit: int, high_bit: int, start: int, stop: int) -> None:
+    real, imag, _, tangents = state
     for bit in range(low_bit, high_bit, PASS_BITS):
         rotate_three(real, imag, tangents, bit, start, stop)
     for bit in range(low_bit, high_bit, PASS_BITS):
@@ -164,17 +151,9 @@ def _rotate(even: Any, odd: Any, tangent: float) -> tuple[Any, Any]:
 
 
 @subroutine
-def _open_layer(
-    real: np.ndarray,
-    imag: np.ndarray,
-    energies: np.ndarray,
-    gamma: float,
-    scale: float,
-    tangents: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
+def _open_layer(state: State, gamma: float, scale: float, start: int, stop: int) -> None:
     """In a range and its mirror, apply the phase and mix qubit 0 and the two bits of the lanes."""
+    real, imag, energies, tangents = state
     frequency = gamma / (2 * math.pi)
     t0, t1, t2 = tangents[0], tangents[1], tangents[2]
     for k in range(start, stop, LANES):

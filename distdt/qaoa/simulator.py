@@ -20,6 +20,7 @@ from distdt.qaoa.layers import (
     PASS_BITS,
     SLAB_BITS,
     SMALLEST,
+    State,
     advance_slab,
     apply_layer,
     prepare_mixer,
@@ -73,7 +74,7 @@ def evolve(
         if len(real) >= POLLED_SIZE:
             poll_interrupt()
         scale = prepare_mixer(betas[layer], tangents)
-        apply_layer(real, imag, energies, gammas[layer], scale, tangents)
+        apply_layer(State(real, imag, energies, tangents), gammas[layer], scale)
 
 
 @kernel
@@ -102,7 +103,7 @@ def _simulate_in_parts(
     slabs = range(0, size // 2, 1 << SLAB_BITS)
     side_by_side(_fill, [(real[a:b], imag[a:b], size**-0.5) for a, b in parts])
     for gamma, layer_betas in zip(gammas, betas, strict=True):
-        layer = (real, imag, energies, gamma, prepare_mixer(layer_betas, tangents), tangents)
+        layer = State(real, imag, energies, tangents), gamma, prepare_mixer(layer_betas, tangents)
         side_by_side(advance_slab, [(*layer, start, SLAB_BITS) for start in slabs])
         for bit in range(SLAB_BITS, qubits - 1, PASS_BITS):
             side_by_side(rotate_three, [(real, imag, tangents, bit, a, b) for a, b in parts])
