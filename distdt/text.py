@@ -32,9 +32,12 @@ def quoted(text: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     """Names for a message: quoted, and only the first few."""
-    rest = len(names) - _NAMES_LISTED
-    shown = ", ".join(map(quoted, names[:_NAMES_LISTED]))
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
+    return ", ".join(map(quoted, names[:_NAMES_LISTED])) + and_more(len(names) - _NAMES_LISTED)
+
+
+def and_more(n_left_out: int) -> str:
+    """The end of a list that may have been cut short."""
+    return f" and {n_left_out:,} more" if n_left_out > 0 else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from distdt.cli.groups import Command, member, option_group
 from distdt.cli.output import note, print_table
-from distdt.text import clipped, counted, visible
+from distdt.text import and_more, clipped, counted, visible
 
 if TYPE_CHECKING:
     from distdt.data.reading import Reading, ReadOptions
@@ -53,10 +53,8 @@ def _read_options(**given: Any) -> "ReadOptions":
 
     if given.get("separator") == "\\t":
         given["separator"] = "\t"
-    fields: dict[str, Any] = {
-        name: tuple(v) if isinstance(v, list) else v for name, v in given.items()
-    }
-    return ReadOptions(**{name: value for name, value in fields.items() if value is not None})
+    given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
 
 def print_reading(reading: "Reading") -> None:
@@ -64,12 +62,9 @@ def print_reading(reading: "Reading") -> None:
     columns = reading.columns
     if len(columns) > _COLUMNS_LISTED:
         for kind in ("number", "date", "time", "category"):
-            if names := [
-                visible(clipped(column.name, 40)) for column in columns if column.kind == kind
-            ]:
-                rest = len(names) - _NAMES_LISTED
-                shown = ", ".join(names[:_NAMES_LISTED])
-                more = f" and {rest:,} more" if rest > 0 else ""
+            if names := [column.name for column in columns if column.kind == kind]:
+                shown = ", ".join(visible(clipped(name, 40)) for name in names[:_NAMES_LISTED])
+                more = and_more(len(names) - _NAMES_LISTED)
                 note(f"{counted(len(names), f'{kind} column')}: {shown}{more}")
         columns = [column for column in columns if column.kind in ("left out", "target")]
     if columns:

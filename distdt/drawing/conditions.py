@@ -70,12 +70,11 @@ def condition_of(outline: Outline, node: int) -> Condition:
         return Range(own.low, own.high, not outline.takes_missing[siblings[node == siblings[0]]])
     others = [value for child in siblings if child != node for value in outline.categories[child]]
     values = [value for value in others if value is not None]
-    takes_missing = len(values) == len(others)
-    return Members(values, True, takes_missing)
+    return Members(values, True, takes_missing=len(values) == len(others))
 
 
-def merged_conditions(outline: Outline) -> Iterator[tuple[int, Condition]]:
-    """Each node but the root, in preorder, with all that its path demands of the last column."""
+def merged_conditions(outline: Outline) -> Iterator[tuple[int, int, Condition]]:
+    """Each node but the root, in preorder, with its path's last column and all demands on that."""
     demands: dict[int, list[Condition]] = {}
     path: list[int] = []  # the columns tested
     for node in outline.preorder():
@@ -86,4 +85,4 @@ def merged_conditions(outline: Outline) -> Iterator[tuple[int, Condition]]:
         path.append(outline.feature[outline.parent[node]])
         earlier, own = demands.setdefault(path[-1], []), condition_of(outline, node)
         earlier.append(earlier[-1] & own if earlier else own)  # type: ignore[operator]
-        yield node, earlier[-1]
+        yield node, path[-1], earlier[-1]

@@ -14,14 +14,13 @@ def rule_lines(outline: Outline) -> Iterator[str]:
     # A clause for each column tested on the path to the node, and how to undo each step of it.
     clauses: dict[int, str] = {}
     undo: list[tuple[int, str | None]] = []
-    for node, condition in merged_conditions(outline):
+    for node, feature, condition in merged_conditions(outline):
         while len(undo) >= outline.depth[node]:
-            feature, earlier = undo.pop()
+            undone, earlier = undo.pop()
             if earlier is None:
-                del clauses[feature]
+                del clauses[undone]
             else:
-                clauses[feature] = earlier
-        feature = outline.feature[outline.parent[node]]
+                clauses[undone] = earlier
         undo.append((feature, clauses.get(feature)))
         clauses[feature] = wording.clause(feature, condition)
         if not outline.children[node]:

@@ -19,7 +19,7 @@ from distdt.drawing.outline import Outline
 _MAX_NESTING = 10
 
 
-def sql_lines(outline: Outline, dialect: str = "sqlite") -> Iterator[str]:
+def sql_lines(outline: Outline, dialect: str) -> Iterator[str]:
     children, writer = outline.children, _Writer(outline, Dialect(dialect))
     if outline.size < len(outline.tree):
         yield (
@@ -99,8 +99,8 @@ class _Writer:
         operator, limit = ("<", span.high) if span.low is None else (">=", span.low)
         if limit is None:
             return "IS NOT NULL"
-        kind = self._outline.kinds[feature]
-        return f"{operator} {self._dialect.threshold(limit, kind, self._zone(feature))}"
+        kind, zone = self._outline.kinds[feature], self._outline.notations[feature].zone
+        return f"{operator} {self._dialect.threshold(limit, kind, zone)}"
 
     def _membership(self, feature: int, members: Members) -> str:
         texts = [text for value in members.values for text in self._spellings[feature][value]]
@@ -109,15 +109,12 @@ class _Writer:
         operator = "NOT IN" if members.is_negated else "IN"
         return f"{operator} ({', '.join(map(self._literal, texts))})"
 
-    def _zone(self, feature: int) -> str:
-        return self._outline.notations[feature].zone
-
     def _subject_of(self, feature: int) -> str:
         """The column, made ready to compare. For categories, this also settles their spellings."""
         outline, dialect = self._outline, self._dialect
         column, kind = dialect.column(outline.names[feature]), outline.kinds[feature]
         if kind != Kind.CATEGORICAL:
-            return dialect.real(column, kind, self._zone(feature))
+            return dialect.real(column, kind, outline.notations[feature].zone)
         values = outline.tree.schema.values(feature).drop_null().to_pylist()
         meanings = list(map(meaning_of, values))
         if len({*meanings, ""}) <= len(values):  # so only its own text matches a category

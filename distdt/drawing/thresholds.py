@@ -22,10 +22,10 @@ class Bound(NamedTuple):
 
 
 def bound(threshold: float, kind: int, notation: Notation) -> Bound:
-    if kind != Kind.REAL:
-        moment = moment_of(threshold)
-        is_time = kind == Kind.TIME
-        return Bound(_briefly(str(moment.time())) if is_time else _date_text(moment, notation))
+    if kind == Kind.TIME:
+        return Bound(str(moment_of(threshold).time()).removesuffix(":00"))
+    if kind == Kind.DATE:
+        return Bound(_date_text(moment_of(threshold), notation))
     text = repr(threshold)
     # The midpoint of 0.2 and 0.4 is 0.30000000000000004, and to be below it is to be <= 0.3.
     if "00000" in text or "99999" in text:
@@ -51,9 +51,5 @@ def _date_text(moment: datetime, notation: Notation) -> str:
     if notation.zone not in ("", LOCAL):
         zone = "UTC" if notation.zone == OFFSETS else notation.zone
         return str(pa.scalar(moment.replace(tzinfo=UTC), pa.timestamp("us", zone)).as_py())
-    text = _briefly(str(moment)).removesuffix(" 00:00")
+    text = str(moment).removesuffix(":00").removesuffix(" 00:00")
     return text if has_year(notation.date_format) else f"{moment:%d %b}{text[10:]}"
-
-
-def _briefly(text: str) -> str:
-    return text.removesuffix(":00")

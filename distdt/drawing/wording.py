@@ -7,7 +7,7 @@ from typing import NamedTuple
 from distdt.drawing.conditions import Condition, Members, as_trained
 from distdt.drawing.outline import Outline
 from distdt.drawing.thresholds import Bound, bound
-from distdt.text import clipped, counted, percent, visible
+from distdt.text import and_more, clipped, counted, percent, visible
 
 
 class Limits(NamedTuple):
@@ -24,7 +24,7 @@ class Wording:
     def __init__(self, outline: Outline, limits: Limits = WHOLE) -> None:
         self._outline, self._limits = outline, limits
         self.names = {feature: self.text(name) for feature, name in outline.names.items()}
-        self._bounds: dict[tuple[int, float], Bound] = {}
+        self._bound = cache(self._bound_of)
         self._label, self._figures = cache(self.text), cache(self._figures_of)
         tree = outline.tree
         self._share: list[float] | None = None
@@ -80,8 +80,7 @@ class Wording:
     def listed(self, values: list[str]) -> str:
         n_shown, length = self._limits
         shown = ", ".join(value_text(value, length) for value in values[:n_shown])
-        rest = len(values) - (n_shown or len(values))
-        return f"{shown} and {rest:,} more" if rest > 0 else shown
+        return shown if n_shown is None else shown + and_more(len(values) - n_shown)
 
     def _figures_of(self, share: float, n_rows: int) -> str:
         return f"({percent(share)} {self._of} {counted(n_rows, 'row')})"
@@ -101,11 +100,8 @@ class Wording:
             return "is not missing"
         return f"{operator} {text}{' or missing' if takes_missing else ''}"
 
-    def _bound(self, feature: int, threshold: float) -> Bound:
-        if (found := self._bounds.get((feature, threshold))) is None:
-            found = bound(threshold, self._outline.kinds[feature], self._outline.notations[feature])
-            self._bounds[feature, threshold] = found
-        return found
+    def _bound_of(self, feature: int, threshold: float) -> Bound:
+        return bound(threshold, self._outline.kinds[feature], self._outline.notations[feature])
 
     def _membership(self, members: Members) -> str:
         """A missing cell is unequal to every value, so only its exclusion needs saying."""

@@ -12,7 +12,7 @@ from distdt.drawing.conditions import merged_conditions
 from distdt.drawing.outline import Outline, depth_within
 from distdt.drawing.wording import Limits, Wording, value_text
 from distdt.report.blocks import View, text_of
-from distdt.text import percent
+from distdt.text import and_more, percent
 from distdt.tree import Tree, matching, q_tree
 
 NODES_A_TREE, NODES_A_PAGE, VIEWS_A_PAGE = 100_000, 300_000, 200
@@ -80,7 +80,7 @@ class _PooledWording(Wording):
         n_shown = _LONGEST_LIST if self._room > 0 else 3
         self._room -= min(len(values), n_shown)
         places = (self._places.setdefault(value, len(self._places)) for value in values[:n_shown])
-        rest = f" and {len(values) - n_shown:,} more" if len(values) > n_shown else ""
+        rest = and_more(len(values) - n_shown)
         return f"\0{','.join(map(str, places))}\0{rest}" if values else ""
 
     def values(self) -> list[str]:
@@ -117,6 +117,6 @@ def _nodes(outline: Outline) -> dict[str, Any]:
             "shares": [percent(share, 1) for share in shares.tolist()],
         }
     clauses = [""] * size
-    for node, condition in merged_conditions(outline):
-        clauses[node] = wording.clause(outline.feature[outline.parent[node]], condition)
+    for node, feature, condition in merged_conditions(outline):
+        clauses[node] = wording.clause(feature, condition)
     return content | {"clause": clauses, "values": wording.values()}
