@@ -15,6 +15,7 @@ SOLVER_SETTINGS = (
     "solver", "layers", "shots", "noise", "mixer", "encoding", "angles", "variational", "backend",
     "wide", "max_qubits", "method", "time_limit",
 )  # fmt: skip
+_SETTINGS = (*TREE_SETTINGS, *SOLVER_SETTINGS, "seed")
 
 
 def grouped(rows: Iterable[Row], *names: str) -> dict[Any, list[Row]]:
@@ -46,7 +47,7 @@ def described(row: Row, names: Iterable[str]) -> str:
 
 def views_of(rows: Sequence[Row]) -> list[View]:
     """Each sampled tree beside the exact one of the same settings, and every other tree alone."""
-    names = varying(rows, (*TREE_SETTINGS, *SOLVER_SETTINGS, "seed"))
+    names = varying(rows, _SETTINGS)
     views = []
     for group in grouped(rows, *TREE_SETTINGS).values():
         sampled = [row for row in group if row.get("shots")]
@@ -54,21 +55,16 @@ def views_of(rows: Sequence[Row]) -> list[View]:
         for row in sampled or group:
             title = described(row, names) or row["tree"]
             if sampled:
-                views.append(
-                    View(f"{title} (Q_tree {text_of(row['q_tree'])})", (exact, row["tree"]))
-                )
-            else:
-                views.append(View(title, (row["tree"],)))
+                title += f" (Q_tree {text_of(row['q_tree'])})"
+            views.append(View(title, (exact, row["tree"]) if sampled else (row["tree"],)))
     return views
 
 
 def metrics_table(title: str, rows: Sequence[Row]) -> Table:
     """Options come first. Those that never vary are said once, in the caption."""
-    settings = (*TREE_SETTINGS, *SOLVER_SETTINGS, "seed")
-    shown = varying(rows, settings)
-    fixed = {
-        n: row[n] for row in rows for n in settings if n not in shown and row.get(n) is not None
-    }
-    shown += [name for name in rows[0] if name not in settings]
+    shown = varying(rows, _SETTINGS)
+    others = [name for name in _SETTINGS if name not in shown]
+    fixed = {name: row[name] for row in rows for name in others if row.get(name) is not None}
+    shown += [name for name in rows[0] if name not in _SETTINGS]
     caption = f"Wherever they apply: {described(fixed, fixed)}." if fixed else ""
     return Table.of(title, [{n: row[n] for n in shown} for row in rows], caption, shaded=["q_tree"])

@@ -18,6 +18,7 @@ from distdt.report.rows import (
 from distdt.runs import Run
 
 _CHARTS, _LINES = 24, 7
+_OF_A_FAILURE = "dataset", "height", "solver", "layers", "shots", "noise", "method", "seed"
 
 
 def sweep_contents(run: Run) -> Contents:
@@ -25,21 +26,19 @@ def sweep_contents(run: Run) -> Contents:
     done = [row for row in rows if row.get("error") is None]
     trees, keys = ([row for row in done if row.get(name)] for name in ("solver", "method"))
     failures = [
-        {"cell": described(row, (*TREE_SETTINGS[:2], *SOLVER_SETTINGS[:4], "method", "seed"))}
-        | {"reason": row["error"]}
+        {"cell": described(row, _OF_A_FAILURE), "reason": row["error"]}
         for row in rows
         if row.get("error") is not None
     ]
+    charts = [*_key_charts(keys), *_tree_charts(trees)]
     # Crowded plots come last, since a page may have no room for all.
-    charts = sorted(
-        [*_key_charts(keys), *_tree_charts(trees)], key=lambda it: len(it.lines) > _LINES
-    )
-    rest = (
-        f" The first {_CHARTS} of {len(charts)} plots are shown." if len(charts) > _CHARTS else ""
-    )
+    charts.sort(key=lambda chart: len(chart.lines) > _LINES)
+    lead = "One tree for each combination of settings."
+    if len(charts) > _CHARTS:
+        lead += f" The first {_CHARTS} of {len(charts)} plots are shown."
     return Contents(
         f"A sweep of {len(rows):,} cells",
-        f"One tree for each combination of settings.{rest}",
+        lead,
         [
             Fact("Finished", f"{len(done):,}", f"{len(failures):,} failed"),
             Fact("Data sets", f"{len(grouped(rows, 'dataset')):,}"),
@@ -88,11 +87,8 @@ def _with_noise_rates(rows: Sequence[Row]) -> Iterator[Row]:
     """The rows whose noise is none or a CX error rate. Other models have no place on an axis."""
     for row in rows:
         if rate := re.fullmatch(r"cx=([-\d.e]+)", row.get("noise") or "cx=0"):
-            yield {
-                **row,
-                "noise": float(rate[1]) if row["solver"] == "qaoa" else None,
-                "backend": None,
-            }
+            noise = float(rate[1]) if row["solver"] == "qaoa" else None
+            yield {**row, "noise": noise, "backend": None}
 
 
 def _key_charts(rows: Sequence[Row]) -> Iterator[Chart]:
