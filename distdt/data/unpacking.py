@@ -58,14 +58,9 @@ def read_unpacked(location: Location) -> Unpacked:
         else:
             with filesystem.open_input_stream(path, None) as pipe:
                 packed = pipe.read()
-        stream: Any
         if name.suffix == ".zip":
-            archive = zipfile.ZipFile(io.BytesIO(packed))
-            member = _only_member(archive)
-            check_unpacked(member.file_size, len(packed))
-            return Unpacked(
-                archive.read(member), PurePosixPath(member.filename.lower()).suffix, packed
-            )
+            return _only_member(packed)
+        stream: Any
         if name.suffix == ".xz":
             stream = lzma.LZMAFile(io.BytesIO(packed))  # noqa: SIM115
         elif name.suffix in ARROW_CODECS:
@@ -86,8 +81,11 @@ def check_unpacked(n_bytes: int, n_packed: int) -> None:
         )
 
 
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+def _only_member(packed: bytes) -> Unpacked:
+    archive = zipfile.ZipFile(io.BytesIO(packed))
     members = [m for m in archive.infolist() if not (m.is_dir() or "__MACOSX" in m.filename)]
     if len(members) != 1:
         raise InputError(f"The archive holds {len(members)} files, not one. Unpack it first.")
-    return members[0]
+    [member] = members
+    check_unpacked(member.file_size, len(packed))
+    return Unpacked(archive.read(member), PurePosixPath(member.filename.lower()).suffix, packed)

@@ -172,11 +172,8 @@ def _typed(
     """Also which values do not fit the type, and what they should have been."""
     if attribute.type == "numeric":
         is_number = pc.match_substring_regex(values, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
-        return (
-            pc.if_else(is_number, values, None).cast(pa.float64()),
-            ~flags_of(is_number),
-            "a number",
-        )
+        numbers = pc.if_else(is_number, values, None).cast(pa.float64())
+        return numbers, ~flags_of(is_number), "a number"
     if attribute.type == "date":
         date_format = options.date_format or _strptime_pattern(next(iter(attribute.details), ""))
         dates = Dates(values, [date_format])

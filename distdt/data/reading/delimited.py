@@ -44,7 +44,7 @@ def read_delimited(data: bytes, options: ReadOptions, wanted: frozenset[str]) ->
         cells = _read_utf8(data, options, wanted)
     except csv.Error as error:
         if "field limit" in str(error):
-            raise InputError(f"The file has {limits.too_long_cell()}") from None
+            raise InputError(f"The file has {limits.TOO_LONG_CELL}") from None
         raise InputError(f"The file is not valid CSV ({error}). Is a quote left open?") from None
     for name in cells.table.column_names if len(data) > limits.CELL_BYTES else ():
         limits.check_cells(name, cells.table[name])

@@ -55,10 +55,9 @@ class Hints:
 
 
 def decide(census: Census, hints: Hints) -> Decision:
-    half = _rows(census, census) / 2
-    if _rows(census, (form for form in census if form.date)) > half:
+    if _are_most(census, (form for form in census if form.date)):
         return _dates_or_codes(census, hints)
-    if _rows(census, (form for form in census if form.is_time or form.n_fields)) > half:
+    if _are_most(census, (form for form in census if form.is_time or form.n_fields)):
         return _clocks_or_codes(census)
     if any(form.number for form in census):
         return _numbers_or_codes(census, hints)
@@ -73,9 +72,7 @@ def decide_as(kind: Kind, census: Census, hints: Hints) -> Decision:
         _refuse_strays(census, [form for form in census if form.is_time], "a time of day")
         return Decision(kind)
     durations = [form for form in census if form.n_fields]
-    if hints.training.unit in ("", *DURATIONS) and 2 * _rows(census, durations) > _rows(
-        census, census
-    ):
+    if hints.training.unit in ("", *DURATIONS) and _are_most(census, durations):
         _refuse_strays(census, durations, "a duration")
         return _durations(durations)
     return _numbers(census, hints)
@@ -248,9 +245,12 @@ def _refuse_strays(census: Census, fitting: list[Form], expected: str) -> None:
         raise StraysError([text for form in strays for text in census[form].examples], expected)
 
 
+def _are_most(census: Census, forms: Iterable[Form]) -> bool:
+    return 2 * _rows(census, forms) > _rows(census, census)
+
+
 def _are_few(census: Census, strays: list[Form]) -> bool:
-    n_rows = _rows(census, strays)
-    return n_rows <= max(1, _STRAY_SHARE * _rows(census, census))
+    return _rows(census, strays) <= max(1, _STRAY_SHARE * _rows(census, census))
 
 
 def _rows(census: Census, forms: Iterable[Form]) -> int:

@@ -10,6 +10,7 @@ from distdt.text import quoted
 CELL_BYTES = 2**24
 LINE_BYTES = 2**27
 _EXTENT_CELLS = 2**22
+TOO_LONG_CELL = f"a cell of over {CELL_BYTES >> 20} MiB, which is the limit. Is a quote left open?"
 
 
 def check_columns(n_columns: int) -> None:
@@ -19,11 +20,7 @@ def check_columns(n_columns: int) -> None:
 
 def check_cells(name: str, column: pa.Array | pa.ChunkedArray) -> None:
     if column.nbytes > CELL_BYTES and pc.max(pc.binary_length(column)).as_py() > CELL_BYTES:
-        raise InputError(f"Column {quoted(name)} has {too_long_cell()}")
-
-
-def too_long_cell() -> str:
-    return f"a cell of over {CELL_BYTES >> 20} MiB, which is the limit. Is a quote left open?"
+        raise InputError(f"Column {quoted(name)} has {TOO_LONG_CELL}")
 
 
 def check_lines(data: bytes) -> None:

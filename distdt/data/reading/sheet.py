@@ -104,7 +104,7 @@ def name_cells(columns: Sequence[pa.ChunkedArray], header: Header) -> Cells:
     if header.n_titles:
         notes.append(f"Skipped {counted(header.n_titles, 'row')} above the header.")
 
-    named: list[tuple[int, pa.ChunkedArray]] = []
+    kept: dict[int, pa.ChunkedArray] = {}
     for position, column in enumerate(columns):
         if not any(names[position : position + 1]) and _is_blank(column).all():
             continue
@@ -113,16 +113,18 @@ def name_cells(columns: Sequence[pa.ChunkedArray], header: Header) -> Cells:
                 f"The header has {counted(len(names), 'name')} but the rows have "
                 f"{len(columns)} cells. Name every column, or check --separator."
             )
-        named.append((position, column))
-    table = pa.table([column for _, column in named], [str(place) for place, _ in named])
-    given = [names[place] if names else "" for place, _ in named]
+        kept[position] = column
+    table = pa.table(list(kept.values()), list(map(str, kept)))
+    given = [names[place] if names else "" for place in kept]
     if n_more := count_subheaders(table) if header.n_more is None else header.n_more:
         below = [column[0].as_py() if len(column) else "" for column in table.columns]
         given = [name or tidy(lower) for name, lower in zip(given, below, strict=True)]
         table = table.slice(min(n_more, len(table)))
         notes.append(f"Skipped {counted(n_more, 'more row')} of the header.")
-    table = _without_repeated_headers(_without_empty_rows(table, notes), given, notes)
-    given = [name or placeholder(place) for name, (place, _) in zip(given, named, strict=True)]
+    if table.num_columns > 1:  # in a lone column, empty cells are missing values
+        table = _without_rows(table, lambda _, column: _is_blank(column), "empty row", notes)
+    table = _without_repeated_headers(table, given, notes)
+    given = [name or placeholder(place) for name, place in zip(given, kept, strict=True)]
     return Cells(_without_totals(table.rename_columns(told_apart(given, notes)), notes), notes)
 
 
@@ -179,15 +181,9 @@ def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
     return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() == 0
 
 
-def _without_empty_rows(table: pa.Table, notes: list[str]) -> pa.Table:
-    if not table.num_rows or table.num_columns == 1:  # whose empty cells are missing values
-        return table
-    return _without_rows(table, lambda _, column: _is_blank(column), "empty row", notes)
-
-
 def _without_repeated_headers(table: pa.Table, names: list[str], notes: list[str]) -> pa.Table:
     """Files that were joined end to end have a header each."""
-    if not table.num_rows or sum(map(bool, names)) < 2 or all(map(_NUMBER.fullmatch, names)):
+    if sum(map(bool, names)) < 2 or all(map(_NUMBER.fullmatch, names)):
         return table
 
     def is_name(place: int, column: pa.ChunkedArray) -> np.ndarray:
@@ -200,6 +196,8 @@ def _without_rows(
     table: pa.Table, test: Callable[[int, pa.ChunkedArray], np.ndarray], noun: str, notes: list[str]
 ) -> pa.Table:
     """Drop the rows whose every cell passes the test."""
+    if not table.num_rows:
+        return table
     rows = np.flatnonzero(test(0, table.column(0)))
     for place in range(1, table.num_columns):
         if not rows.size:
@@ -215,9 +213,7 @@ def _without_rows(
 
 def _without_totals(table: pa.Table, notes: list[str]) -> pa.Table:
     """Drop a row of totals near the end, the remarks below it, and Excel's subtotals above it."""
-    for row in reversed(
-        range(max(1, len(table) - _FOOT_ROWS), len(table) if table.num_columns else 0)
-    ):
+    for row in reversed(range(max(1, len(table) - _FOOT_ROWS), len(table))):
         filled = (column for column in table.columns if column[row].as_py().strip())
         column = next(filled, table.column(0))
         cell = column[row].as_py()
