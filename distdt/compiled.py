@@ -167,6 +167,8 @@ def _source_digest(module_name: str) -> str:
         if isinstance(value, numba.core.dispatcher.Dispatcher | numba.core.extending._Intrinsic):
             if value.__module__ != module_name:
                 digest.update(_source_digest(value.__module__).encode())
+        elif hasattr(value, "_fields"):  # Numba tells named tuples apart only by their types
+            digest.update(repr(value._fields).encode())
         elif name.isupper() and isinstance(value, int | float | np.generic):
             digest.update(repr(value).encode())
     return digest.hexdigest()[:16]

@@ -14,6 +14,6 @@ def load(location: Location, tree: str | None = None) -> Any:
         from distdt.model import Model
 
         return TreeClassifier.of(Model.load(run, tree))
-    from distdt.identification import from_run
+    from distdt.identification import Key
 
-    return from_run(run, tree)
+    return Key.from_run(run, tree)

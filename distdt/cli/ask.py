@@ -14,11 +14,11 @@ _SYNONYMS = ({"0", "no", "n", "false"}, {"1", "yes", "y", "true"})
 
 def ask(run: options.Run) -> None:
     """Ask a stored key's questions, and name the item."""
-    from distdt.identification import from_run
+    from distdt.identification import Key
     from distdt.identification.interview import Interview
     from distdt.runs import open_run
 
-    interview = Interview(from_run(open_run(run)))
+    interview = Interview(Key.from_run(open_run(run)))
     print(_HELP)
     while True:
         if interview.question is None:

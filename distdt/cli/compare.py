@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
 from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver, whole_numbers
-from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import QAOA
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 @reads_table()
 @takes_solver("qaoa")
+@takes_job()
 def compare(
     data: options.Data,
     target: options.Target,
@@ -32,14 +33,10 @@ def compare(
     criterion: options.Criterion = "twoing",
     branching: options.Branching = "binary",
     seed: options.Seed = 0,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     *,
     solver: "QAOA",
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
     from distdt.cart.options import Options
@@ -47,16 +44,15 @@ def compare(
     from distdt.experiments.compare import compare_solvers
     from distdt.fit import rows_of_reading
     from distdt.locations import shown, stem
-    from distdt.runs import optional_writer
 
     depths, all_seeds = whole_numbers("--heights", heights), range(seed, seed + seeds)
     wanted = Options(max(depths), criterion, branching, solver, seed=seed)
     described = wanted.describe() | {"heights": depths, "seeds": seeds, "data": shown(data)}
     described["reading"] = vars(read_options)
-    with optional_writer(out, kind="compare", options=described, overwrite=overwrite) as run:
+    with job.writer("compare", described) as run:
         reading = read_table(data, read_options, target=target)
         print_reading(reading)
-        with working("Growing trees", engine, workers, address, run) as (pool, report):
+        with job.working("Growing trees", run) as (pool, report):
             rows = rows_of_reading(reading, wanted, pool)
             result = compare_solvers(
                 stem(data), rows, wanted, depths, all_seeds, evidence=evidence, progress=report
@@ -76,7 +72,7 @@ def compare(
         note("No column is categorical, so no circuit ran and the trees could not differ.")
     if wide:
         note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")
-    note(f"Stored in {shown(out)}." if out else "To keep the trees and evidence, pass --out RUN.")
+    job.say_stored("the trees and evidence")
 
 
 def _print_summary(result: "Comparison", solver: "QAOA") -> None:

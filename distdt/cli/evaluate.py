@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
 from distdt.cli.read_options import reads_table
 from distdt.text import fraction
@@ -17,6 +18,7 @@ _WIDEST_MATRIX, _ROWS_SHOWN = 30, 50
 
 
 @reads_table(without=("drop", "categorical", "numeric"))
+@takes_job(without=("out", "overwrite"))
 def evaluate(
     run: options.Run,
     data: options.DataSet,
@@ -25,17 +27,14 @@ def evaluate(
         Option("--target", metavar="COL", show_default="the run's", help="The true classes."),
     ] = None,
     tree: options.TreeName = None,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     *,
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Print accuracy, figures for each class and the confusion matrix."""
     from distdt.cart.predict import class_counts, unseen_message
     from distdt.cart.streaming import evaluate_fragments
     from distdt.data.reading.fragments import fragments_of
-    from distdt.engine import open_engine
     from distdt.errors import InputError
     from distdt.runs import open_run
 
@@ -46,7 +45,7 @@ def evaluate(
     if target is None:
         raise InputError("This run does not name its target. Pass --target.")
     fragments, read_options = fragments_of(data), read_options.following(stored.reading(tree))
-    with open_engine(engine, workers, address) as pool:
+    with job.working("Evaluating") as (pool, _):
         result, n_unseen, n_left_out = evaluate_fragments(
             model, fragments, target, read_options, pool
         )

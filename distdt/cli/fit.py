@@ -8,10 +8,10 @@ from typer import Option
 
 from distdt.cli import options
 from distdt.cli.evaluate import print_evaluation
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note
 from distdt.cli.read_options import print_reading, reads_table
 from distdt.cli.solver_options import takes_solver
-from distdt.cli.working import working
 from distdt.errors import InputError
 from distdt.text import fraction, listed
 
@@ -27,6 +27,7 @@ _NODES_SHOWN = 31
 
 @reads_table()
 @takes_solver("exact", "qaoa", "uniform")
+@takes_job()
 def fit(
     data: options.DataSet,
     target: options.Target,
@@ -64,11 +65,6 @@ def fit(
         Option("--test-size", help="A share of rows to test on.", rich_help_panel=_CHECKING),
     ] = None,
     seed: options.Seed = 0,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     shard: Annotated[
         bool | None,
         Option(
@@ -81,6 +77,7 @@ def fit(
     *,
     solver: "str | SampledSolver",
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Grow a classification tree."""
     from distdt.cart.options import Options
@@ -89,7 +86,6 @@ def fit(
     from distdt.data.reading.fragments import is_data_set
     from distdt.fit import fit, rows_of_files, rows_of_reading
     from distdt.locations import shown, stem
-    from distdt.runs import optional_writer
 
     wanted = Options(
         *(max_depth, criterion, branching, solver, min_samples_split, min_samples_leaf),
@@ -101,12 +97,11 @@ def fit(
         test_size=test_size,
     )
     described = wanted.describe() | {"data": list(map(shown, data)), "reading": vars(read_options)}
-    with optional_writer(out, kind="fit", options=described, overwrite=overwrite) as run:
+    with job.writer("fit", described) as run:
         if not (shard := is_data_set(data) if shard is None else shard):
             reading = read_table(data, read_options, target=target)
             print_reading(reading)
-        with ExitStack() as held:
-            pool, report = held.enter_context(working("Growing", engine, workers, address, run))
+        with job.working("Growing", run) as (pool, report), ExitStack() as held:
             rows: Rows
             if shard:
                 rows = held.enter_context(rows_of_files(data, target, read_options, wanted, pool))
@@ -119,11 +114,7 @@ def fit(
     if model.solved_exactly:
         note(f"Too wide to sample, and solved exactly: {listed(model.solved_exactly)}.")
     _print_model(model)
-    note(
-        f"Stored in {shown(out)}. `distdt report` makes a page of it."
-        if out
-        else "To keep the tree, pass --out RUN."
-    )
+    job.say_stored("the tree", " `distdt report` makes a page of it.")
 
 
 def _alpha(prune: str | None) -> float | Literal["cv"]:

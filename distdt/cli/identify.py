@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
-from distdt.cli.working import working
-from distdt.text import at_least, at_most, clipped, visible
+from distdt.text import and_more, at_least, at_most, clipped, visible
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
@@ -49,6 +49,7 @@ _NAMES_SHOWN, _NAME_LENGTH = 8, 200
 
 
 @reads_table(without=TEXT_ONLY)
+@takes_job()
 def identify(
     table: Table,
     method: Method = "greedy",
@@ -59,39 +60,36 @@ def identify(
     paths: Annotated[
         str | None, Option("--paths", metavar="FILE", help="Write each item's path as a table.")
     ] = None,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     *,
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Find the cheapest sequence of questions that names an item, with a lower bound."""
     from distdt.data.writing import table_format, write_table
     from distdt.identification.fit import check_method, find_key
-    from distdt.identification.storing import write_key
-    from distdt.locations import check_output, shown
-    from distdt.runs import is_run, open_run, optional_writer
+    from distdt.locations import check_output
+    from distdt.runs import is_run, open_run
 
     check_method(method, time_limit)
     if paths:
         inputs = open_run(table).file_locations if is_run(table) else [table]
-        check_output(paths, filter(None, [*inputs, test_costs, item_weights]), overwrite=overwrite)
+        check_output(
+            paths, filter(None, [*inputs, test_costs, item_weights]), overwrite=job.overwrite
+        )
         table_format(paths)
     described = {"table": table, "method": method, "time_limit": time_limit, "seed": seed}
-    with optional_writer(out, kind="identify", options=described, overwrite=overwrite) as run:
+    with job.writer("identify", described) as run:
         instance = priced_instance(table, read_options, test_costs, item_weights, weight_column)
-        with working("Searching", engine, workers, address, run) as (pool, report):
+        with job.working("Searching", run) as (pool, report):
             key = find_key(instance, method, time_limit, pool, report)
         if run:
-            write_key(run, key)
+            key.store(run)
     if paths:
         write_table([key.path_table()], paths)
     print_top(key.tree)
     print_key(key)
-    note(f"Stored in {shown(out)}." if out else "To keep the tree, pass --out RUN.")
+    job.say_stored("the tree")
 
 
 def priced_instance(
@@ -151,7 +149,7 @@ def _joined(names: list[str], count: int | None = None) -> str:
     """The first few of `count` names."""
     rest = (count or len(names)) - _NAMES_SHOWN
     shown = visible(", ".join(clipped(name, _NAME_LENGTH) for name in names[:_NAMES_SHOWN]))
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
+    return shown + and_more(rest)
 
 
 def _numbers(given: str | None, read_options: "ReadOptions") -> Any:

@@ -6,15 +6,16 @@ from typer import Argument, Option
 
 from distdt.cli import options
 from distdt.cli.identify import TEXT_ONLY, Method, TimeLimit, print_top
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
-from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
 
 
 @reads_table(without=(*TEXT_ONLY, "decimal"))
+@takes_job()
 def minimize(
     source: Annotated[
         str,
@@ -33,14 +34,10 @@ def minimize(
     method: Method = "refine",
     time_limit: TimeLimit = None,
     tree: options.TreeName = None,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     *,
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Find the smallest tree that fits every example, or that equals a stored tree."""
     from functools import partial
@@ -49,8 +46,7 @@ def minimize(
     from distdt.data.reading.table import resolve_target
     from distdt.errors import InputError
     from distdt.hardness import smallest_consistent, smallest_equivalent
-    from distdt.locations import shown
-    from distdt.runs import is_run, open_run, optional_writer
+    from distdt.runs import is_run, open_run
 
     described = {
         "source": source,
@@ -61,7 +57,7 @@ def minimize(
         "seed": seed,
         "reading": vars(read_options),
     }
-    with optional_writer(out, kind="minimize", options=described, overwrite=overwrite) as run:
+    with job.writer("minimize", described) as run:
         if is_run(source):
             if target is not None:
                 raise InputError("--target is for a file of examples, and this is a run.")
@@ -76,7 +72,7 @@ def minimize(
                 raise InputError(f"Give --target the column of labels, such as {last!r}.")
             target = resolve_target(target, table, read_options)
             solve = partial(smallest_consistent, table.drop_columns(target), table[target])
-        with working("Searching", engine, workers, address, run) as (pool, report):
+        with job.working("Searching", run) as (pool, report):
             smallest = solve(objective, method, time_limit, engine=pool, progress=report)
         if run:
             smallest.store(run)
@@ -84,4 +80,4 @@ def minimize(
     print_top(smallest.tree)
     print(f"Leaves: {smallest.leaves:,}. Path length: {smallest.path_length:,}.", end=" ")
     print(f"{'Proven' if smallest.optimal else 'Not proven'} smallest by {objective}.")
-    note(f"Stored in {shown(out)}." if out else "To keep the tree, pass --out RUN.")
+    job.say_stored("the tree")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note
 from distdt.cli.read_options import reads_table
-from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.data.reading import ReadOptions
@@ -17,6 +17,7 @@ _CELLS_A_BATCH = 2**23
 
 
 @reads_table(without=("drop", "categorical", "numeric"))
+@takes_job(without=("out", "overwrite"))
 def predict(
     run: options.Run,
     data: options.DataSet,
@@ -33,11 +34,9 @@ def predict(
     ] = None,
     tree: options.TreeName = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing FILE.")] = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
     *,
     read_options: "ReadOptions",
+    job: Job,
 ) -> None:
     """Predict a class for each row, in the order of the input."""
     import pyarrow as pa
@@ -62,7 +61,7 @@ def predict(
 
     def batches() -> Iterator[pa.Table]:
         nonlocal n_unseen
-        with working("Predicting", engine, workers, address) as (pool, report):
+        with job.working("Predicting") as (pool, report):
             results = route_fragments(model, fragments, keep or (), read_options, pool)
             for done, (routed, kept) in enumerate(results, 1):
                 n_unseen += routed.n_unseen

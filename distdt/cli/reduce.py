@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from distdt.cli import options
 from distdt.cli.identify import Method, TimeLimit
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
-from distdt.cli.working import working
 
 if TYPE_CHECKING:
     from distdt.experiments.reductions import HardInstance
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _VALUES_SHOWN = 100
 
 
+@takes_job()
 def reduce(
     formula: Annotated[
         str | None, Argument(metavar="[FORMULA.cnf]", help="Any 3-CNF, as a DIMACS file.")
@@ -32,27 +33,22 @@ def reduce(
     ] = True,
     method: Method = "greedy",
     time_limit: TimeLimit = None,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
+    *,
+    job: Job,
 ) -> None:
     """Reduce a formula to set cover, and that to an identification table of known optimum."""
     from distdt.errors import InputError
     from distdt.experiments.reductions import HardInstance
     from distdt.hardness import Formula, violation
     from distdt.identification.fit import check_method, find_key
-    from distdt.locations import shown
-    from distdt.runs import optional_writer
 
     source = {"formula": formula, "planted": planted, "unsatisfiable": unsatisfiable}
     if sum(value is not None for value in source.values()) != 1:
         raise InputError("Give one of FORMULA.cnf, --planted N and --unsatisfiable N.")
     check_method(method, time_limit)
     described = source | {"seed": seed, "method": method, "time_limit": time_limit}
-    with optional_writer(out, kind="reduce", options=described, overwrite=overwrite) as run:
+    with job.writer("reduce", described) as run:
         if planted is not None:
             hard = HardInstance.planted(planted, seed)
         elif unsatisfiable is not None:
@@ -63,14 +59,14 @@ def reduce(
             )
             if fault := violation(hard.original):
                 note(f"The formula was converted to 3SAT5, since {fault}.")
-        with working("Searching", engine, workers, address, run) as (pool, report):
+        with job.working("Searching", run) as (pool, report):
             key = find_key(hard.instance, method, time_limit, pool, report)
         cascade = hard.cascade()
         if run:
             hard.store(run, key, cascade)
     _print_sizes(hard)
     print_readback(hard, [key] if cascade is None else [key, cascade])
-    note(f"Stored in {shown(out)}." if out else "To keep the instance, pass --out RUN.")
+    job.say_stored("the instance")
 
 
 def _print_sizes(hard: "HardInstance") -> None:

@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 from typer import Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
-from distdt.cli.working import working
 
 _FEW_SHOTS = (4, 16)
 
 
+@takes_job()
 def reproduce(
     download: Annotated[
         bool, Option("--download", help="Fetch Connect-4 from UCI, once, if it is not at hand.")
@@ -21,11 +22,8 @@ def reproduce(
         Literal["native", "aer"], Option("--backend", help="What simulates the circuits.")
     ] = "native",
     seed: options.Seed = 0,
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
+    *,
+    job: Job,
 ) -> None:
     """Print the four tables of Mannapov's paper: Q_tree of the QAOA tree and the exact one."""
     from distdt.cart.split.sampled import QAOA
@@ -34,13 +32,13 @@ def reproduce(
     from distdt.locations import shown
     from distdt.runs import RunWriter
 
-    solver, out = QAOA(mixer="plain", backend=backend), out or _default_out(overwrite)
+    solver, out = QAOA(mixer="plain", backend=backend), job.out or _default_out(job.overwrite)
     described = {"solver": solver.describe(), "few_shots": list(_FEW_SHOTS), "seed": seed}
-    with RunWriter(out, kind="reproduce", options=described, overwrite=overwrite) as run:
+    with RunWriter(out, kind="reproduce", options=described, overwrite=job.overwrite) as run:
         if download and not is_available("connect-4"):
             note(f"Connect-4 is now at {download_connect4()}.")
         names = list(filter(is_available, DATASETS))
-        with working("Growing trees", engine, workers, address, run) as (pool, report):
+        with job.working("Growing trees", run) as (pool, report):
             rows = reproduce_paper(names, solver, _FEW_SHOTS, seed, pool, run, report)
 
     controls = {

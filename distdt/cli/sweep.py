@@ -10,32 +10,28 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit
 
-from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
-from distdt.cli.working import working
 from distdt.text import at_least
 
 _MEASURES = "nodes q_tree accuracy cost lower_bound optimal excess ratio seconds"
 _REASONS_SHOWN = 10
 
 
+@takes_job()
 def sweep(
     config: Annotated[str, Argument(metavar="CONFIG.toml", help="The grids to run.")],
-    out: options.Out = None,
-    overwrite: options.Overwrite = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
+    *,
+    job: Job,
 ) -> None:
     """Run a grid of experiments. The same command resumes a sweep that was stopped."""
     from distdt.experiments.sweep import read_sweep, run_sweep
-    from distdt.runs import optional_writer
 
     plan = read_sweep(config)
     with (
         _stopping_at_ctrl_c(),
-        optional_writer(out, kind="sweep", overwrite=overwrite) as run,
-        working(f"Running {len(plan.cells):,} cells", engine, workers, address, run) as (
+        job.writer("sweep") as run,
+        job.working(f"Running {len(plan.cells):,} cells", run) as (
             pool,
             report,
         ),
@@ -53,7 +49,7 @@ def sweep(
     if failures:
         for reason in list(dict.fromkeys(failures))[:_REASONS_SHOWN]:
             note(reason)
-        retry = "; with --overwrite, the same command runs only those again" if out else ""
+        retry = "; with --overwrite, the same command runs only those again" if job.out else ""
         note(f"Error: {len(failures):,} of {len(rows):,} cells failed{retry}.")
         raise Exit(1)
 

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 from typer import Option
 
 from distdt.cli import options
+from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
 from distdt.cli.solver_options import Encoding, whole_numbers
-from distdt.cli.working import working
 
 
+@takes_job(without=("out",))
 def tune(
     out: Annotated[
         str, Option("--out", metavar="RUN", help="Store the angles here, for --angles.")
@@ -28,10 +29,8 @@ def tune(
         str | None, Option(metavar="ANGLES", help="Start from these angles, and add to them.")
     ] = None,
     seed: options.Seed = 0,
-    overwrite: options.Overwrite = False,
-    workers: options.Workers = None,
-    engine: options.EngineKind = "auto",
-    address: options.Address = None,
+    *,
+    job: Job,
 ) -> None:
     """Fit QAOA angles on synthetic count tables."""
     from distdt.cart.split.sampled.stored import ANGLES_FILE, read_angles
@@ -50,8 +49,8 @@ def tune(
             raise InputError(f"The angles to start from are for --qaoa-encoding {earlier}.")
     recorded = asdict(wanted) | {"start": start}
     with (
-        RunWriter(out, kind="tune", options=recorded, overwrite=overwrite) as run,
-        working("Tuning", engine, workers, address, run) as (pool, report),
+        RunWriter(out, kind="tune", options=recorded, overwrite=job.overwrite) as run,
+        job.working("Tuning", run) as (pool, report),
     ):
         schedules, metrics = tuning.tune(wanted, pool, known=known, progress=report)
         run.write_bytes(ANGLES_FILE, to_json(schedules))

@@ -8,7 +8,6 @@ a `key`.
 from distdt.identification.fit import identify
 from distdt.identification.instance import Instance, instance_of
 from distdt.identification.key import METHODS, Key
-from distdt.identification.storing import from_run
 from distdt.identification.validation import check_tree
 
-__all__ = ["METHODS", "Instance", "Key", "check_tree", "from_run", "identify", "instance_of"]
+__all__ = ["METHODS", "Instance", "Key", "check_tree", "identify", "instance_of"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import log
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,9 @@ from distdt.identification.draft import is_uniform
 from distdt.identification.instance import Instance
 from distdt.locations import Location
 from distdt.tree import Ragged, Tree
+
+if TYPE_CHECKING:
+    from distdt.runs import Run, RunWriter
 
 METHODS = ("greedy", "refine", "optimal")
 
@@ -167,12 +170,31 @@ class Key:
 
     def save(self, location: Location, *, overwrite: bool = False) -> None:
         """Store the key as a run, for `distdt.load` and the command line."""
-        from distdt.identification.storing import write_key
         from distdt.runs import RunWriter
 
         options = {"method": self.method}
         with RunWriter(location, kind="identify", options=options, overwrite=overwrite) as run:
-            write_key(run, self)
+            self.store(run)
+
+    def store(self, run: "RunWriter") -> None:
+        from distdt.identification.storing import write_instance
+
+        write_instance(run, self.instance)
+        run.write_tree(self.tree)
+        run.write_metrics([self.metrics()])
+
+    @classmethod
+    def from_run(cls, run: "Run", name: str | None = None) -> "Key":
+        """A key that `identify` or `reduce` stored; `name` chooses among the run's trees."""
+        from distdt.identification.storing import stored_instance
+
+        instance, tree = stored_instance(run), run.tree(name)
+        sizes = len(instance.items), len(instance.schema)
+        if tree.items is None or (len(tree.labels), len(tree.schema)) != sizes:
+            raise run.damaged("its tree is not one of its items and tests")
+        [row] = (row for row in run.metrics.to_pylist() if row.get("tree") == name)
+        figures = "method", "cost", "lower_bound", "worst_cost", "seconds"
+        return cls(instance, tree, *map(row.get, figures))
 
     @property
     def _leaf_items(self) -> Ragged:

@@ -12,7 +12,6 @@ from distdt.data.schema import Schema
 from distdt.errors import InputError
 from distdt.identification.cells import UNKNOWN, Cells, Coded, Packed, Sparse
 from distdt.identification.instance import Instance, NamedNumbers, instance_of
-from distdt.identification.key import Key
 from distdt.identification.problem import Problem
 from distdt.locations import Location, named_in_errors
 from distdt.runs import Run, RunWriter, is_run, open_run
@@ -91,23 +90,6 @@ def read_instance(
         raise InputError(f"The table has no column {weight_column!r} after the items' names.")
     weights = table[weight_column].to_pylist()
     return instance_of(table.drop_columns(weight_column)).priced(item_weights=weights)
-
-
-def write_key(run: RunWriter, key: Key) -> None:
-    write_instance(run, key.instance)
-    run.write_tree(key.tree)
-    run.write_metrics([key.metrics()])
-
-
-def from_run(run: Run, name: str | None = None) -> Key:
-    """A key that `identify` or `reduce` stored; `name` chooses among the run's trees."""
-    instance, tree = stored_instance(run), run.tree(name)
-    sizes = len(instance.items), len(instance.schema)
-    if tree.items is None or (len(tree.labels), len(tree.schema)) != sizes:
-        raise run.damaged("its tree is not one of its items and tests")
-    [row] = (row for row in run.metrics.to_pylist() if row.get("tree") == name)
-    figures = (row[column] for column in ("method", "cost", "lower_bound", "worst_cost", "seconds"))
-    return Key(instance, tree, *figures)
 
 
 def read_numbers(location: Location, options: "ReadOptions") -> NamedNumbers:

@@ -4,7 +4,7 @@ import platform
 import secrets
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
@@ -146,10 +146,3 @@ def _without_credentials(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_without_credentials, value))
     return shown(value) if isinstance(value, str) else value
-
-
-def optional_writer(
-    location: Location | None, **options: Any
-) -> AbstractContextManager[RunWriter | None]:
-    """A `RunWriter`; or, with no location, a context manager that yields None."""
-    return nullcontext() if location is None else RunWriter(location, **options)
