@@ -82,7 +82,7 @@ def subroutine(function: Any = None, /, *, inline: bool = False) -> Any:
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only view. Ray's arrays are read-only, and Numba compiles those separately."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

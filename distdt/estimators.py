@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -250,16 +249,13 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
             folds=self.cv,
         )
 
-    @contextmanager
-    def _open_engine(self) -> Iterator[Engine]:
+    def _open_engine(self) -> AbstractContextManager[Engine]:
         if not isinstance(self.engine, str):
-            yield self.engine
-            return
+            return nullcontext(self.engine)
         workers = 1 if self.n_jobs is None else self.n_jobs
         if isinstance(workers, int) and workers < -1:
             workers = max(1, (os.cpu_count() or 1) + 1 + workers)
-        with open_engine(self.engine, None if workers == -1 else workers) as engine:
-            yield engine
+        return open_engine(self.engine, None if workers == -1 else workers)
 
 
 def _is_category(y: Any) -> bool:

@@ -43,7 +43,7 @@ def fit(
         )
     solved_exactly, fingerprint = _too_wide_to_sample(domain, options), rows.fingerprint()
     if run:
-        run.fingerprint = fingerprint
+        run.fingerprint = str(fingerprint)
     training = Sample(options.seed, test_size or 0.0)
     chosen = select_tree(rows, options, training, progress, run.checkpoint if run else None)
     test = None

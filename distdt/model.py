@@ -10,6 +10,7 @@ import pyarrow as pa
 from distdt.cart.metrics import Evaluation, accuracy
 from distdt.cart.options import Options
 from distdt.cart.pruning import PruningPath
+from distdt.data.dataset import Fingerprint
 from distdt.tree import Tree
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Model:
     solved_exactly: Sequence[str] = ()  # and by a sampled solver
     path: PruningPath | None = None
     test: Evaluation | None = None
-    fingerprint: str = ""
+    fingerprint: Fingerprint | str = ""
     seconds: float = 0.0
 
     def metrics(self, dataset: str) -> dict[str, Any]:
@@ -70,13 +71,13 @@ class Model:
         classes = [it.item() if isinstance(it, np.generic) else it for it in self.classes]
         if all(isinstance(label, str | int | float) for label in classes):
             details["classes"] = classes
-        return {"options": options, "details": details, "fingerprint": self.fingerprint}
+        return {"options": options, "details": details, "fingerprint": str(self.fingerprint)}
 
     def save(self, run: "RunWriter", dataset: str = "") -> None:
         """As the run's one model."""
         described = self.description()
         run.options |= described["options"]
-        run.details, run.fingerprint = described["details"], self.fingerprint
+        run.details, run.fingerprint = described["details"], described["fingerprint"]
         run.write_tree(self.tree)
         run.write_metrics([self.metrics(dataset)])
         if path := self.path:

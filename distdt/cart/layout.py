@@ -199,21 +199,23 @@ def _transpose(piece: np.ndarray, matrix: np.ndarray) -> None:
 
 
 def sorted_lists(
-    codes: Sequence[np.ndarray], order: np.ndarray, roots: np.ndarray, threads: Engine
+    codes: Sequence[np.ndarray], order: np.ndarray, roots: list[tuple[int, int]], threads: Engine
 ) -> np.ndarray:
     """The `entries` of the rows in `order`, sorted within the slice of each root."""
     entries = np.empty((len(codes), len(order)), np.uint64)
-    span, slices = max(1, _ENTRIES_A_TASK // max(len(order), 1)), roots.tolist()
+    span = max(1, _ENTRIES_A_TASK // max(len(order), 1))
 
     def fill(first: int) -> None:
         part, is_whole = entries[first : first + span], len(order) == len(codes[first])
-        part[:] = [it if is_whole else it.take(order) for it in codes[first : first + span]]
+        own = codes[first : first + span]
+        part[:] = own if is_whole else [column.take(order) for column in own]
         part <<= _ROW_BITS
-        part |= order
-        for start, stop in slices:
+        part |= order.astype(np.uint64)
+        for start, stop in roots:
             part[:, start:stop].sort()
 
-    list(threads.map(fill, range(0, len(codes), span)))
+    if codes:
+        list(threads.map(fill, range(0, len(codes), span)))
     return entries
 
 

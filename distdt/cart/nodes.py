@@ -12,6 +12,10 @@ class Nodes(NamedTuple):
     n_rows: np.ndarray  # int64
     stats: np.ndarray  # (nodes, stats) int32, as the target defines them
 
+    @property
+    def total_rows(self) -> int:
+        return sum(self.n_rows.tolist())
+
     def take(self, which: np.ndarray | slice) -> "Nodes":
         return Nodes(*(array[which] for array in self))
 
@@ -21,8 +25,8 @@ class Nodes(NamedTuple):
 
     @classmethod
     def root(cls, n_rows: int, stats: np.ndarray) -> "Nodes":
-        ids, depths, sizes = np.array([[0], [0], [n_rows]], np.int64)
-        return cls(ids, depths, sizes, stats.astype(np.int32)[None])
+        zero = np.zeros(1, np.int64)
+        return cls(zero, zero, np.array([n_rows]), stats.astype(np.int32)[None])
 
     @classmethod
     def joined(cls, parts: "Sequence[Nodes]") -> "Nodes":

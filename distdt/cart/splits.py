@@ -49,8 +49,8 @@ class Splits(NamedTuple):
     def with_room(cls, n_records: int, n_children: int, n_codes: int, n_stats: int) -> "Splits":
         """For a kernel to write."""
         records, children = np.zeros(n_records, SPLIT), np.empty(n_children, CHILD)
-        codes, places, stats = (np.empty(size, np.int32) for size in (n_codes, n_stats, n_stats))
-        return cls(records, children, codes, places, stats)
+        stats = np.empty((2, n_stats), np.int32)
+        return cls(records, children, np.empty(n_codes, np.int32), stats[0], stats[1])
 
     def written(self, n_records: int, n_children: int, n_codes: int, n_stats: int) -> "Splits":
         """The codes and stats are copied, so that their room is freed."""

@@ -47,7 +47,7 @@ class Target:
 
     def tree_fields(self, root: np.ndarray, splits: Splits) -> dict[str, Any]:
         """Those of `Tree.build` that say what the root and the children hold and predict."""
-        starts, (classes, counts), label = _counts_and_labels(root, splits)
+        starts, classes, counts, label = _counts_and_labels(root, splits)
         return {
             "labels": pa.array(self.domain.labels, pa.string()),
             "label": label,
@@ -95,7 +95,7 @@ def _sums(dataset: Dataset, rows: Any, cells: np.ndarray, n_cells: int) -> np.nd
 
 @kernel
 def _counts_and_labels(root: np.ndarray, splits: Splits) -> tuple[np.ndarray, ...]:
-    """Each node's start, a row of classes over a row of their counts, and each node's label."""
+    """Each node's start among the classes present and their counts; those; and its label."""
     n_nodes, n_written = 1 + len(splits.children), 0
     starts, label = np.zeros(n_nodes + 1, np.int64), np.empty(n_nodes, np.int32)
     for count in root:
@@ -115,7 +115,7 @@ def _counts_and_labels(root: np.ndarray, splits: Splits) -> tuple[np.ndarray, ..
         for entry in range(starts[node], starts[node + 1]):
             heaviest = entry if entries[1, entry] > entries[1, heaviest] else heaviest
         label[node] = entries[0, heaviest]
-    return starts, entries, label
+    return starts, entries[0], entries[1], label
 
 
 @kernel(allocates=False)

@@ -59,7 +59,7 @@ def compare(
             )
         wide = result.models[f"h{depths[0]}-qaoa"].solved_exactly
         if run:
-            run.fingerprint = rows.fingerprint()
+            run.fingerprint = str(rows.fingerprint())
             run.details |= {"target": reading.target, "wide_columns": wide}
             result.store(run)
 

@@ -4,8 +4,8 @@ A *bin* is one distinct value or, with `max_bins`, a range of neighbouring value
 get the code after the last bin.
 """
 
-import operator
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -41,23 +41,15 @@ class BinTable(NamedTuple):
     @classmethod
     def of(cls, meanings: Sequence[Bins | list[str | None]]) -> "BinTable":
         """From each column's bins or categories."""
-        n_codes, counts, firsts, lows, highs = [], [], [0], [np.empty(0)], [np.empty(0)]
-        for found in meanings:
-            if isinstance(found, Bins):
-                lows.append(found.lows)
-                highs.append(found.highs)
-            n_codes.append(found.n_codes if isinstance(found, Bins) else len(found))
-            counts.append(len(found.lows) if isinstance(found, Bins) else -1)
-            firsts.append(firsts[-1] + max(counts[-1], 0))
-        joined = np.concatenate(lows)
-        is_binned = any(map(operator.is_not, lows[1:], highs[1:]))
-        return cls(
-            np.array(n_codes, np.int32),
-            np.array(counts, np.int32),
-            np.array(firsts[:-1], np.int64),
-            joined,
-            np.concatenate(highs) if is_binned else joined,
-        )
+        reals = [found for found in meanings if isinstance(found, Bins)]
+        n_codes = [found.n_codes if isinstance(found, Bins) else len(found) for found in meanings]
+        counts = [len(found.lows) if isinstance(found, Bins) else -1 for found in meanings]
+        firsts = list(accumulate((max(count, 0) for count in counts), initial=0))[:-1]
+        lows = highs = np.concatenate([found.lows for found in reals] or [np.empty(0)])
+        if any(found.lows is not found.highs for found in reals):
+            highs = np.concatenate([found.highs for found in reals])
+        sizes = np.array([n_codes, counts], np.int32)
+        return cls(sizes[0], sizes[1], np.array(firsts, np.int64), lows, highs)
 
     def column(self, column: int) -> Bins | None:
         first, count = int(self.firsts[column]), int(self.counts[column])

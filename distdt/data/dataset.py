@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,18 @@ from distdt.hashing import linear_hash
 MAX_WEIGHT = 2**31 - 1  # of all rows together: counts are int32, and their products fit int64
 
 _NO_WEIGHTS, _NONE_ROUNDED = np.empty(0, np.int32), np.empty(0)
+
+
+class Fingerprint(NamedTuple):
+    """Its text changes with any cell that matters. Few fits need that, so it is made late."""
+
+    schema: Schema
+    facts: tuple[Any, ...]
+
+    def __str__(self) -> str:
+        columns = pa.record_batch([self.schema.names, self.schema.categories], ["name", "values"])
+        content = repr(self.facts).encode(), columns.serialize(), self.schema.kinds.data
+        return sha256(b"".join(content)).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +49,17 @@ class Domain:
     def n_codes(self) -> np.ndarray:
         return self.bins.n_codes
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         return [str(text_of(label)) for label in self.classes]
 
-    def fingerprint(self, checksum: int) -> str:
-        """Of the rows with this `Dataset.checksum`. It changes with any cell that matters."""
-        schema, lows, highs = self.schema, self.bins.lows, self.bins.highs
-        of_lows = linear_hash(lows, 0)
-        bins = of_lows, of_lows if highs is lows else linear_hash(highs, 0)
-        digest = sha256(repr((checksum % 2**64, bins, self.labels, self.weight_unit)).encode())
-        digest.update(pa.record_batch([schema.names, schema.categories], ["", " "]).serialize())
-        digest.update(schema.kinds.data)
-        return digest.hexdigest()
+    def fingerprint(self, checksum: int) -> Fingerprint:
+        """Of the rows with this `Dataset.checksum`."""
+        lows, highs = self.bins.lows, self.bins.highs
+        of_lows = linear_hash([lows])
+        of_highs = of_lows if highs is lows else linear_hash([highs])
+        facts = checksum % 2**64, of_lows, of_highs, self.labels, self.weight_unit
+        return Fingerprint(self.schema, facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,5 +96,7 @@ class Dataset:
 
     def checksum(self, first_row: int = 0) -> int:
         """Changes with any code or weight. Those of a data set's fragments add up, mod 2^64."""
-        arrays = self.y, self.weights, self.unrounded, *self.codes, *(self.sparse or ())
-        return sum(linear_hash(it, n, first_row) for n, it in enumerate(arrays, 1) if len(it))
+        columns = [it for it in (self.y, self.weights, *self.codes) if len(it)]
+        others = [it for it in (self.unrounded, *(self.sparse or ())) if len(it)]
+        rest = sum(n * linear_hash([it]) for n, it in enumerate(others, 2))
+        return linear_hash(columns, first_row) + rest

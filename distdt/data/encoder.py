@@ -86,7 +86,7 @@ def codes_in(values: Bins | list[str | None], cells: Reals | Factor) -> np.ndarr
 
 
 def domain_of(
-    meanings: Mapping[str, Meaning], classes: list[Any], kept: Collection[str], target: str | None
+    meanings: Mapping[str, Meaning], classes: list[Any], kept: Collection[str], **more: Any
 ) -> Domain:
     """`kept` are the columns that the user said were categorical."""
     values, kinds, _, _ = zip(*meanings.values(), strict=True) if meanings else ((),) * 4
@@ -95,7 +95,7 @@ def domain_of(
     reasons = {name: it.reason for name, it in meanings.items() if it.reason}
     places = [place for place, name in enumerate(meanings) if name in kept] if kept else None
     schema = Schema.of(list(meanings), kinds, categories, notations)
-    return Domain(schema, classes, BinTable.of(values), reasons, places, target)
+    return Domain(schema, classes, BinTable.of(values), reasons, places, **more)
 
 
 def encode(
@@ -121,9 +121,9 @@ def encode(
         whole = np.flatnonzero(~is_thin).tolist()
     encoded = list(mapper(partial(_encode_column, columns, kept, max_bins), whole))
     meanings = {names[place]: it for place, (it, _) in zip(whole, encoded, strict=True)}
-    domain, codes = domain_of(meanings, classes, kept, target), [codes for _, codes in encoded]
-    domain = domain if columns.is_named else replace(domain, is_named=False)
-    dataset = Dataset(domain, codes, codes_of(factor, texts_of(classes), np.uint16))
+    domain = domain_of(meanings, classes, kept, target=target, is_named=columns.is_named)
+    codes = [codes for _, codes in encoded]
+    dataset = Dataset(domain, codes, codes_of(factor, domain.labels, np.uint16))
     return _with_thin_columns(dataset, names, matrix, whole) if len(whole) < len(names) else dataset
 
 

@@ -142,7 +142,7 @@ def summarise(
     encoder.check_shape(n_rows, len(columns))
     ordered = _classes(consensus, labels, n_rows)
     meanings = {n: _settle(n, found, n_rows, max_bins, consensus) for n, found in columns.items()}
-    domain = encoder.domain_of(meanings, ordered, first.categorical, first.target)
+    domain = encoder.domain_of(meanings, ordered, first.categorical, target=first.target)
     if len(reasons := domain.left_out) == len(columns):
         raise guards.no_column_left({name: guards.with_remedy(reasons[name]) for name in reasons})
     counts = np.zeros((len(classes), len(ordered)), np.int64)

@@ -46,7 +46,7 @@ def reproduce_paper(
     n_rows = sum(len(HEIGHTS[name]) for name in names)
     for name in names:
         data = rows_of_reading(load_dataset(name), Options(), engine)
-        digest.update(data.fingerprint().encode())
+        digest.update(str(data.fingerprint()).encode())
         # A node's split does not depend on the height, so a control's lower trees are its tallest
         # one cut short. The two trees that the paper compares are grown afresh for each height.
         tallest = [

@@ -5,16 +5,15 @@ import numpy as np
 from distdt.compiled import frozen, kernel
 
 
-def breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes that node 0 reaches, in a Tree's order, and how many children each has.
-
-    Siblings keep their order. A negative parent is none.
+def breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The nodes that node 0 reaches, in a Tree's order; their numbers of children; and whether
+    they are in that order already. Siblings keep their order. A negative parent is none.
     """
     return _breadth_first(frozen(np.ascontiguousarray(parent, np.int64)))
 
 
 @kernel
-def _breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     links = np.empty((2, len(parent)), np.int32)
     first_child, next_sibling = links[0], links[1]
     for node in range(len(parent)):
@@ -23,15 +22,16 @@ def _breadth_first(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if parent[node] >= 0:
             next_sibling[node], first_child[parent[node]] = first_child[parent[node]], node
     order, n_children = np.empty(len(parent), np.int64), np.empty(len(parent), np.int32)
-    order[0], visited, queued = 0, 0, 1
+    order[0], visited, queued, is_same = 0, 0, 1, True
     while visited < queued:
         child, before = first_child[order[visited]], queued
         while child:
+            is_same &= child == queued
             order[queued], child = child, next_sibling[child]
             queued += 1
         n_children[visited] = queued - before
         visited += 1
-    return order[:queued], n_children[:queued]
+    return order[:queued], n_children[:queued], is_same and queued == len(parent)
 
 
 @kernel(allocates=False)

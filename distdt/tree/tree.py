@@ -49,14 +49,14 @@ class Tree:
     def build(cls, parent: np.ndarray, **members: Any) -> "Tree":
         """From nodes in any order, the root first. Those that it does not reach are left out.
 
-        Members are all but `n_children`. A scalar in place of an array is for every node.
+        Members are all but `n_children`. A NumPy scalar in place of an array is for every node.
         """
-        order, n_children = breadth_first(parent)
+        order, n_children, is_in_order = breadth_first(parent)
         for name, value in members.items():
-            if isinstance(value, np.ndarray | Ragged | ClassCounts):
-                members[name] = value.take(order)
-            elif isinstance(value, np.generic) and name != "weight_unit":
+            if isinstance(value, np.generic):
                 members[name] = np.broadcast_to(value, len(order))
+            elif not is_in_order and isinstance(value, np.ndarray | Ragged | ClassCounts):
+                members[name] = value.take(order)
         return cls(n_children=n_children, **members)
 
     def __len__(self) -> int:

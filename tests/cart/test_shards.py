@@ -173,9 +173,9 @@ def test_a_file_that_changes_is_noticed_whatever_its_size_and_time(tmp_path, suf
     write(1, part)
     rows = sharded_rows(tmp_path)
     with sharded_rows(tmp_path) as same:
-        fingerprint = same.fingerprint()
+        fingerprint = str(same.fingerprint())
     write(1, part | change)
     with pytest.raises(InputError, match=rf"part-1\.{suffix} changed during the fit"):
         fit(rows, Options())
     with sharded_rows(tmp_path) as changed:
-        assert changed.fingerprint() != fingerprint  # so no checkpoint is resumed
+        assert str(changed.fingerprint()) != fingerprint  # so no checkpoint is resumed

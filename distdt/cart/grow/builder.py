@@ -9,24 +9,20 @@ from distdt.compiled import frozen, kernel
 from distdt.tree import Ragged, Tree
 from distdt.tree.shape import breadth_first
 
+_BY_NODE = "n_rows", "feature", "threshold", "score", "takes_missing", "proven", "solver"
+
 
 def build_tree(log: SplitLog, target: Target, solver: str) -> Tree:
     """Nodes are renumbered breadth first, so nothing survives of the order of the log."""
     splits, domain = log.splits(), target.domain
     bins = tuple(map(frozen, domain.bins[1:]))
-    wide, feature, reals, flags, solvers = _by_node(splits, int(log.roots.n_rows[0]), bins)
+    parent, starts, *by_node = _by_node(splits, log.roots.total_rows, bins)
     return Tree.build(
-        wide[0, :-1],
+        parent,
         schema=domain.schema,
-        feature=feature,
-        n_rows=wide[1, :-1],
-        categories=Ragged(wide[2], splits.codes),
-        threshold=reals[0],
-        score=reals[1],
-        takes_missing=flags[0],
-        proven=flags[1],
-        solver=solvers,
+        categories=Ragged(starts, splits.codes),
         solvers=("exact", solver),
+        **dict(zip(_BY_NODE, by_node, strict=True)),
         **target.tree_fields(log.roots.stats[0], splits),
     )
 
@@ -34,12 +30,13 @@ def build_tree(log: SplitLog, target: Target, solver: str) -> Tree:
 def numbers_in_tree(log: SplitLog) -> np.ndarray:
     """For each node of the log."""
     records = log.splits().records
-    order, _ = breadth_first(np.append(-1, np.repeat(records["node"], records["n_children"])))
+    order, _, _ = breadth_first(np.append(-1, np.repeat(records["node"], records["n_children"])))
     return np.argsort(order)
 
 
 @kernel
 def _by_node(splits: Splits, n_rows: int, bins: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    """The parents, the starts of the categories, and the members in `_BY_NODE`."""
     n_nodes, (n_bins, firsts, lows, highs) = 1 + len(splits.children), bins
     wide, reals = np.empty((3, n_nodes + 1), np.int64), np.empty((2, n_nodes))
     feature, solver = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int8)
@@ -71,4 +68,4 @@ def _by_node(splits: Splits, n_rows: int, bins: tuple[np.ndarray, ...]) -> tuple
             upper = np.inf if is_missing else lows[firsts[column] + split["high"]]
             middle = lower / 2 + upper / 2
             threshold[node] = middle if middle > lower else upper
-    return wide, feature, reals, flags, solver
+    return parent[:-1], starts, sizes[:-1], feature, threshold, score, takes_missing, proven, solver

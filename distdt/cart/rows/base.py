@@ -18,7 +18,7 @@ from distdt.cart.split.tables import Tables, categorical_tables
 from distdt.cart.split_log import SplitLog
 from distdt.cart.splits import Splits, open_children
 from distdt.cart.target import LeafStats, Target
-from distdt.data.dataset import Domain
+from distdt.data.dataset import Domain, Fingerprint
 from distdt.engine import SERIAL, Engine
 from distdt.tree import Tree
 
@@ -51,7 +51,7 @@ class Rows(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> Fingerprint:
         """The same for the same rows, however they are divided into files."""
 
     @abstractmethod

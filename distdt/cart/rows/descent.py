@@ -24,7 +24,7 @@ def descend(
     slices: NodeSlices, space: Workspace, frontier: Frontier, max_nodes: int, first_child: int
 ) -> tuple[Splits, Frontier]:
     """Split in two while a level has at most `max_nodes`. Also returns the nodes left open."""
-    nodes, n_rows = frontier.nodes, int(frontier.nodes.n_rows.sum())
+    nodes, n_rows = frontier.nodes, frontier.nodes.total_rows
     histograms = slices.count(nodes.ids) if frontier.histograms is None else frontier.histograms
     n_nodes = min(n_rows, MOST_NODES)
     room = Splits.with_room(n_nodes, 2 * n_nodes, 8 * n_rows, 8 * n_rows)

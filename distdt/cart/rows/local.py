@@ -19,7 +19,7 @@ from distdt.cart.split.splitter import Splitter
 from distdt.cart.split_log import SplitLog
 from distdt.cart.splits import Splits
 from distdt.cart.target import LeafStats, Target
-from distdt.data.dataset import Dataset
+from distdt.data.dataset import Dataset, Fingerprint
 from distdt.data.weights import rescaled
 from distdt.engine import SERIAL, Engine
 from distdt.tree import Tree
@@ -44,16 +44,17 @@ class LocalRows(Rows):
     def __len__(self) -> int:
         return len(self.dataset)
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> Fingerprint:
         return self.domain.fingerprint(self.dataset.checksum())
 
     def open(
         self, options: Options, sample: Sample = ALL_ROWS, ignored: Collection[int] = ()
     ) -> Partition:
         dataset, order = self.dataset, self._members(sample)
-        is_all = len(order) == len(dataset) and not len(dataset.weights)
+        is_weighted = len(dataset.weights) > 0
+        is_all = len(order) == len(dataset) and not is_weighted
         root = Nodes.root(len(order), self._totals if is_all else self.target.stats(dataset, order))
-        rules = options.rules(int(root.stats.sum()), weighted=len(dataset.weights) > 0)
+        rules = options.rules(sum(root.stats[0].tolist()), weighted=is_weighted)
         threads = threads_for(len(dataset), len(dataset.codes), self.engine)
         most_codes = most_codes_to_count(dataset, 1, rules.max_depth)
         layout, matrix = self._last_layout.get(most_codes) or _laid_out(
@@ -88,7 +89,7 @@ class LocalRows(Rows):
         return LocalRows, (self.dataset,)  # an actor lays them out for itself
 
     def _members(self, sample: Sample) -> np.ndarray:
-        return sample.members(self.dataset.y, np.zeros_like(self._totals), self._totals)
+        return sample.members(self.dataset.y, 0 * self._totals, self._totals)
 
 
 def _laid_out(dataset: Dataset, most_codes: float, threads: Engine) -> tuple[Layout, np.ndarray]:
@@ -122,7 +123,7 @@ class LocalPartition(Partition):
     ) -> None:
         super().__init__(roots, splitter, options, engine, is_remote=False)
         self._dataset, self._slices, self.lists = dataset, slices, slices.lists
-        n_rows, rules = int(roots.n_rows.sum()), splitter.rules
+        n_rows, rules = roots.total_rows, splitter.rules
         is_rough = len(dataset.unrounded) > 0 and dataset.weights.min() < _LIGHT_ROW
         self._is_rough = is_rough and not rules.min_leaf_weight
         self._bundle_rows = 0
@@ -177,7 +178,7 @@ class LocalPartition(Partition):
         return nodes.stats.sum(axis=1) < np.minimum(_LIGHT_ROW * nodes.n_rows, _LIGHT_NODE)
 
     def _below(self, roots: Nodes) -> Partition:
-        slices = self._slices.below(roots.ids, int(roots.n_rows.sum()))
+        slices = self._slices.below(roots.ids, roots.total_rows)
         return LocalPartition(
             self._dataset, slices, roots.renumbered(), self.splitter, self.options
         )

@@ -20,7 +20,7 @@ from distdt.cart.rows.shard import BundleRows, Call, Shard
 from distdt.cart.split.splitter import Splitter
 from distdt.cart.splits import Splits
 from distdt.cart.target import LeafStats
-from distdt.data.dataset import Dataset, Domain
+from distdt.data.dataset import Dataset, Domain, Fingerprint
 from distdt.data.summary import Summary
 from distdt.engine import SERIAL, Engine, RefLost, RemoteRef
 from distdt.errors import ClusterError, InputError
@@ -66,7 +66,7 @@ class ShardedRows(Rows):
         engine = self.engine if error_type is None else SERIAL
         list(engine.map(shard.forget, [self._name] * len(keys), keys=keys))
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> Fingerprint:
         return self.domain.fingerprint(sum(self.ask(Shard.checksum)))
 
     def open(

@@ -1,7 +1,7 @@
 """Training rows held in this process, arranged so that each node's rows are a slice."""
 
 from copy import copy
-from itertools import compress
+from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
@@ -33,18 +33,20 @@ class NodeSlices:
         self._shape = n_classes + is_weighted, layout.n_cells
         self._vector_bytes = vector_space(layout, n_classes, is_weighted)
 
-        slices = _with_room(_end_to_end(sizes), len(order))
+        roots, is_sorted = _end_to_end(sizes), layout.columns["is_presorted"]
         stored, stored_slices = NO_LISTS.sparse, NO_LISTS.sparse_slices
         if dataset.sparse:
             root_of_row = np.full(len(dataset), len(sizes))
             root_of_row[order] = np.repeat(np.arange(len(sizes)), sizes)
             stored, lengths = sparse_list(dataset.sparse, layout, root_of_row, len(sizes))
             stored_slices = _with_room(_end_to_end(lengths), len(order))
-        is_sorted = layout.columns["is_presorted"] & (layout.columns["zero_code"] < 0)
+            is_sorted = is_sorted & (layout.columns["zero_code"] < 0)
         presorted = list(compress(dataset.codes, is_sorted.tolist()))
-        entries = sorted_lists(presorted, order, slices[: len(sizes)], threads)
+        entries = sorted_lists(presorted, order, roots, threads)
         y, weights = frozen(dataset.y), frozen(dataset.weights)
-        self.lists = Lists(entries, slices, y, weights, stored, stored_slices)
+        self.lists = Lists(
+            entries, _with_room(roots, len(order)), y, weights, stored, stored_slices
+        )
         self._scratch = (
             np.empty(len(dataset), np.uint16),
             np.empty_like(order),
@@ -90,12 +92,11 @@ class NodeSlices:
         return self.matrix.order[spans(starts, stops)[1]], stops - starts
 
 
-def _end_to_end(sizes: np.ndarray) -> np.ndarray:
-    stops = sizes.cumsum()
-    return np.array([stops - sizes, stops]).T
+def _end_to_end(sizes: np.ndarray) -> list[tuple[int, int]]:
+    return list(pairwise(accumulate(sizes.tolist(), initial=0)))
 
 
-def _with_room(first: np.ndarray, n_rows: int) -> np.ndarray:
+def _with_room(first: np.ndarray | list[tuple[int, int]], n_rows: int) -> np.ndarray:
     """These slices, and room for every node of so many rows. Unused pages cost nothing."""
     slices = np.empty((2 * n_rows + 1, 2), np.int32)
     slices[: len(first)] = first

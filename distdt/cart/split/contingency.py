@@ -43,7 +43,7 @@ def count_sorted(node: Node, entries: np.ndarray, lists: Lists, scratch: TableSc
     return n_values
 
 
-@subroutine
+@subroutine(inline=True)
 def tabulate(
     node: Node, column: np.void, histogram: np.ndarray, n_counted: int, scratch: TableScratch
 ) -> int:

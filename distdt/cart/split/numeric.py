@@ -83,7 +83,7 @@ def gather_sparse(
     return n_stored + (zeros[m + 1] > 0)
 
 
-@subroutine
+@subroutine(inline=True)
 def scan_sorted(
     node: Node, column: SortedColumn, lists: Lists, left: np.ndarray, best: Best
 ) -> None:

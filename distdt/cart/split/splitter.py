@@ -1,6 +1,6 @@
 """From the histograms of open nodes to their splits."""
 
-import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from distdt.cart.nodes import Nodes
 from distdt.cart.rules import Rules, is_open
 from distdt.cart.split.best import Node, Table, add, clear, forget
 from distdt.cart.split.finder import UNSAMPLED, find_best
-from distdt.cart.split.workspace import Workspace, rows_of, table_of, written_node
+from distdt.cart.split.workspace import Workspace, rows_of, table_of, workspace_for, written_node
 from distdt.cart.splits import Splits
 from distdt.compiled import kernel, subroutine
 
@@ -19,18 +19,20 @@ NO_SAMPLES = np.empty((0, 0), np.int64)
 Sizes = tuple[int, int, int, int]  # of Splits: its records, children, codes and stats
 
 
-class Splitter(threading.local):
-    """Each thread that uses it gets a workspace of its own."""
+class Splitter(NamedTuple):
+    rules: Rules
+    layout: Layout
+    n_classes: int
 
-    def __init__(self, rules: Rules, layout: Layout, n_classes: int) -> None:
-        self.rules, self.layout = rules, layout
-        self.workspace = Workspace.sized(rules, layout, n_classes)
+    @property
+    def workspace(self) -> Workspace:
+        return workspace_for(*self)
 
     def best_splits(
         self, nodes: Nodes, histograms: np.ndarray, lists: Lists, samples: np.ndarray = NO_SAMPLES
     ) -> Splits:
         """`samples[node, column]` is as in `find_best`."""
-        n_nodes, n_rows = len(nodes.ids), int(nodes.n_rows.sum())
+        n_nodes, n_rows = len(nodes.ids), nodes.total_rows
         n_codes = min(n_nodes * self.layout.most_tabulated, n_rows)
         n_children = max(2 * n_nodes, n_codes if self.rules.multiway else 0)
         n_stats = min(n_children * nodes.stats.shape[1], n_rows)

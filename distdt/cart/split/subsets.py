@@ -74,7 +74,7 @@ def move(node: Node, table: Table, candidate: Candidate, value: int) -> None:
     candidate.right[value] ^= 1
 
 
-@subroutine
+@subroutine(inline=True)
 def enumerate_subsets(node: Node, table: Table, candidate: Candidate, best: Best) -> None:
     """All 2^(T−1) − 1 partitions, in Gray-code order, so that each differs by one value."""
     start_empty(node, table, candidate)

@@ -1,5 +1,7 @@
 """All the arrays that one thread needs to search nodes."""
 
+import functools
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from distdt.cart.split.contingency import TableScratch, count_sorted, tabulate, 
 from distdt.cart.split.numeric import SortedColumn
 from distdt.cart.split.subsets import SubsetScratch
 from distdt.compiled import subroutine
+
+_KEPT_CELLS = 2**16
 
 
 class ColumnScratch(NamedTuple):
@@ -33,22 +37,31 @@ class Workspace(NamedTuple):
     subsets: SubsetScratch
     groups: GroupScratch
 
-    @classmethod
-    def sized(cls, rules: Rules, layout: Layout, n_classes: int) -> "Workspace":
-        n_columns, widest = len(layout.columns), layout.most_tabulated
-        whole, classes, places, side, best_side, zeros = np.empty((6, n_classes + 2), np.int64)
-        right, best_right = np.empty((2, widest), np.uint8)
-        terms, weights = np.empty((2, max(layout.n_cells, widest)))
-        return cls(
-            Node(rules, 0, 0.0, whole, classes, places, x_log_x_table()),
-            Candidate(side, right),
-            Best(np.zeros(1, STATE)[0], best_side, best_right),
-            ColumnScratch(terms, weights, np.empty(n_columns), *np.empty((2, n_columns), np.int64)),
-            TableScratch.sized(n_classes + rules.weighted, widest),
-            SortedColumn(0, 0, np.empty(layout.most_stored + 1, np.uint64), zeros),
-            SubsetScratch.sized(n_classes),
-            GroupScratch.sized(n_classes, min(n_classes, rules.grouping_limit), widest),
-        )
+
+def workspace_for(rules: Rules, layout: Layout, n_classes: int) -> Workspace:
+    """For this thread. A small one is kept, since making it takes as long as searching in it."""
+    sizes = len(layout.columns), layout.most_tabulated, layout.n_cells, layout.most_stored
+    is_small = max(sizes) * n_classes <= _KEPT_CELLS
+    make = _workspace if is_small else _workspace.__wrapped__
+    return make(threading.get_ident(), rules, n_classes, sizes)
+
+
+@functools.lru_cache(maxsize=16)
+def _workspace(thread: int, rules: Rules, n_classes: int, sizes: tuple[int, ...]) -> Workspace:
+    n_columns, widest, n_cells, most_stored = sizes
+    whole, classes, places, side, best_side, zeros = np.empty((6, n_classes + 2), np.int64)
+    right, best_right = np.empty((2, widest), np.uint8)
+    terms, weights = np.empty((2, max(n_cells, widest)))
+    return Workspace(
+        Node(rules, 0, 0.0, whole, classes, places, x_log_x_table()),
+        Candidate(side, right),
+        Best(np.zeros(1, STATE)[0], best_side, best_right),
+        ColumnScratch(terms, weights, np.empty(n_columns), *np.empty((2, n_columns), np.int64)),
+        TableScratch.sized(n_classes + rules.weighted, widest),
+        SortedColumn(0, 0, np.empty(most_stored + 1, np.uint64), zeros),
+        SubsetScratch.sized(n_classes),
+        GroupScratch.sized(n_classes, min(n_classes, rules.grouping_limit), widest),
+    )
 
 
 class NodeRows(NamedTuple):

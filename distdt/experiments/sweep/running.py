@@ -49,7 +49,7 @@ def run_sweep(
     if run:
         run.options |= sweep.config
         run.details["reading"] = {name: vars(it.reading) for name, it in sweep.sources.items()}
-        prints = [source.fingerprint() for source in sources.values()]
+        prints = [str(source.fingerprint()) for source in sources.values()]
         run.fingerprint = digest([prints, list(cells)])
 
     names = dict(zip(cells, _tree_names(list(cells.values())), strict=True))
