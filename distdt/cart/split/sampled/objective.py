@@ -33,8 +33,9 @@ class Objective(NamedTuple):
         """`f[problem, z // 2]` for every z with bit 0 clear. The engine must share memory."""
         gains = np.empty((len(stats), 1 << (stats.shape[1] - 1)))
         fill = _fill_twoing if self.criterion == TWOING else _fill_any
-        threads = engine if gains.shape[1] > PART else SERIAL
-        list(threads.map(fill, range(0, gains.shape[1], PART), shared=(self, stats, gains)))
+        size = min(PART, gains.shape[1])
+        threads = engine if size < gains.shape[1] else SERIAL
+        list(threads.map(fill, range(0, gains.shape[1], size), shared=(self, stats, gains, size)))
         return gains
 
     def best_of(self, stats: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -142,12 +143,14 @@ def _keep_best(
 
 
 @kernel
-def _fill_any(objective: Objective, stats: np.ndarray, gains: np.ndarray, start: int) -> None:
+def _fill_any(
+    objective: Objective, stats: np.ndarray, gains: np.ndarray, span: int, start: int
+) -> None:
     """Write one part of each problem's `gains`."""
     node, side = np.empty(stats.shape[2], np.int64), np.empty(stats.shape[2], np.int64)
     for i in range(len(stats)):
         _start(stats[i], node, side)
-        for k in range(start, min(start + PART, gains.shape[1])):
+        for k in range(start, start + span):
             if _is_due(k, stats.shape[2]):
                 poll_interrupt()
             _move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
@@ -155,9 +158,11 @@ def _fill_any(objective: Objective, stats: np.ndarray, gains: np.ndarray, start:
 
 
 @kernel
-def _fill_twoing(objective: Objective, stats: np.ndarray, gains: np.ndarray, start: int) -> None:
+def _fill_twoing(
+    objective: Objective, stats: np.ndarray, gains: np.ndarray, span: int, start: int
+) -> None:
     """`_fill_any` for Twoing, a block at a time and class by class, in loops that vectorise."""
-    m, stop = stats.shape[2] - 2, min(start + PART, gains.shape[1])
+    m, stop = stats.shape[2] - 2, start + span
     node, side, sums = np.empty(m + 2, np.int64), np.empty(m + 2, np.int64), np.empty((3, BLOCK))
     plain: Any = np.int64(1), np.int64(0)  # literals would have the callee compiled again
     size = min(BLOCK, stop - start)
