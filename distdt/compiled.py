@@ -79,6 +79,14 @@ def subroutine(function: Any = None, /, *, inline: bool = False) -> Any:
     return decorate if function is None else decorate(function)
 
 
+def pasted(function: Function) -> Function:
+    """Compile a function only as a part of its one caller.
+
+    Numba optimises a subroutine anew with each caller above it, which for a large one is slow.
+    """
+    return _jit(function, inline="always")
+
+
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only view. Ray's arrays are read-only, and Numba compiles those separately."""
     view = array.view()

@@ -101,7 +101,7 @@ class Model:
         if run.has("confusion"):
             known["test"] = Evaluation.from_table(run.table("confusion"), labels)
         if run.kind == "fit":
-            known["seconds"] = run.metrics["seconds"][0].as_py()
+            known["seconds"] = run.table("metrics", ["seconds"])[0][0].as_py()
         known |= {
             "categorical": options.get("categorical"),
             "fingerprint": described["fingerprint"],

@@ -22,7 +22,8 @@ class SplitLog:
         """Their children get the next free numbers."""
         with self._lock:
             firsts = splits.records["first_child"]
-            firsts += self.n_nodes - firsts[0]
+            if shift := self.n_nodes - int(firsts[0]):
+                firsts += shift
             self.n_nodes += len(splits.children)
             self._parts.append(splits)
 

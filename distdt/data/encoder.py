@@ -89,7 +89,7 @@ def domain_of(
     meanings: Mapping[str, Meaning], classes: list[Any], kept: Collection[str], **more: Any
 ) -> Domain:
     """`kept` are the columns that the user said were categorical."""
-    values, kinds, _, _ = zip(*meanings.values(), strict=True) if meanings else ((),) * 4
+    values, kinds = [it.values for it in meanings.values()], [it.kind for it in meanings.values()]
     categories: list[Any] = [[] if isinstance(it, Bins) else it for it in values]
     notations = {name: it.notation for name, it in meanings.items() if it.notation is not PLAIN}
     reasons = {name: it.reason for name, it in meanings.items() if it.reason}

@@ -45,7 +45,7 @@ class Schema:
     ) -> Self:
         return cls(
             pa.array(names, pa.string()),
-            np.array(kinds, np.uint8),
+            np.frombuffer(bytearray(kinds), np.uint8),
             pa.array(categories, CATEGORIES),
             notations,
         )

@@ -62,9 +62,9 @@ def table_bytes(table: pa.Table, more: Iterable[pa.Table] = ()) -> bytes:
     return bytes(sink.getvalue())
 
 
-def table_from_bytes(content: bytes) -> pa.Table:
+def table_from_bytes(content: bytes, columns: list[str] | None = None) -> pa.Table:
     file = pq.ParquetFile(pa.BufferReader(content))
-    return file.read(use_threads=len(content) > _BYTES_WORTH_THREADS)
+    return file.read(columns, use_threads=len(content) > _BYTES_WORTH_THREADS)
 
 
 def table_from_rows(rows: Iterable[Mapping[str, Any]]) -> pa.Table:
@@ -102,7 +102,9 @@ def tree_from_files(read: Callable[[str], bytes | None], name: str | None = None
     assert nodes is not None
     try:
         schema = None if columns is None else Schema.from_table(table_from_bytes(columns))
-        file = pq.ParquetFile(pa.BufferReader(nodes))
+        metadata = pq.read_metadata(pa.BufferReader(nodes))
+        text = [name for name in metadata.schema.names if name == "solver"]
+        file = pq.ParquetFile(pa.BufferReader(nodes), metadata=metadata, read_dictionary=text)
         names = [name for name in file.schema_arrow.names if name not in _FOR_OTHER_READERS]
         class_counts = None
         if file.metadata.row_group(0).column(_leaf_of(file)).num_values > DENSE_CELLS // 2:

@@ -80,9 +80,9 @@ class Run:
         dataset = next(row["dataset"] for row in rows if tree in (None, row["tree"]))
         return self.details["reading"].get(dataset, {})
 
-    def table(self, name: str) -> pa.Table:
+    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         try:
-            return files.table_from_bytes(self.bytes(files.table_file(name)))
+            return files.table_from_bytes(self.bytes(files.table_file(name)), columns)
         except pa.ArrowException as error:
             raise self.damaged(f"{files.table_file(name)} is malformed ({error})") from None
 

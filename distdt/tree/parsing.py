@@ -72,8 +72,8 @@ def _tree(
         counts = _class_counts(table, class_counts, len(labels))
     solver, solvers = None, ()
     if "solver" in table.column_names:
-        named = table["solver"].dictionary_encode().combine_chunks()
-        solver = named.indices.fill_null(-1).cast(pa.int8()).to_numpy()
+        named = table["solver"].combine_chunks().dictionary_encode()
+        solver = named.indices.fill_null(-1).to_numpy().astype(np.int8)
         solvers = tuple(named.dictionary.to_pylist())
     parent = column("parent", np.int64, -1)
     if parent[0] != -1 or (np.diff(parent) < 0).any() or parent[-1] >= len(table):

@@ -27,8 +27,7 @@ def prune(tree, alpha):
 
 
 def members(sample, y):
-    totals = np.bincount(y)
-    return sample.members(y, 0 * totals, totals)
+    return sample.members(y, np.bincount(y))
 
 
 def smallest_best_subtree(tree, alpha):
@@ -94,7 +93,7 @@ def test_samples_part_the_rows_evenly_by_class_and_need_only_a_position(seed):
     for fold, held_out in zip(training.folds(5), folds, strict=True):
         assert np.abs(np.bincount(y[held_out], None, 4) - 0.16 * totals).max() <= 2
         assert set(members(fold, y)) == set(members(training, y)) - set(held_out)
-    later = training.held_out().members(y[300:], np.bincount(y[:300], None, 4), totals)
+    later = training.held_out().members(y[300:], totals, np.bincount(y[:300], None, 4))
     assert (later + 300).tolist() == test[test >= 300].tolist()
     assert len(np.intersect1d(test, members(Sample(seed + 9, 0.2).held_out(), y))) < 70
 

@@ -9,20 +9,25 @@ from distdt.compiled import frozen, kernel
 from distdt.tree import Ragged, Tree
 from distdt.tree.shape import breadth_first
 
-_BY_NODE = "n_rows", "feature", "threshold", "score", "takes_missing", "proven", "solver"
-
 
 def build_tree(log: SplitLog, target: Target, solver: str) -> Tree:
     """Nodes are renumbered breadth first, so nothing survives of the order of the log."""
     splits, domain = log.splits(), target.domain
     bins = tuple(map(frozen, domain.bins[1:]))
-    parent, starts, *by_node = _by_node(splits, log.roots.total_rows, bins)
+    by_node = _by_node(splits, log.roots.total_rows, bins)
+    parent, starts, n_rows, feature, threshold, score, takes_missing, proven, found_by = by_node
     return Tree.build(
         parent,
         schema=domain.schema,
         categories=Ragged(starts, splits.codes),
+        n_rows=n_rows,
+        feature=feature,
+        threshold=threshold,
+        score=score,
+        takes_missing=takes_missing,
+        proven=proven,
+        solver=found_by,
         solvers=("exact", solver),
-        **dict(zip(_BY_NODE, by_node, strict=True)),
         **target.tree_fields(log.roots.stats[0], splits),
     )
 
@@ -36,7 +41,6 @@ def numbers_in_tree(log: SplitLog) -> np.ndarray:
 
 @kernel
 def _by_node(splits: Splits, n_rows: int, bins: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
-    """The parents, the starts of the categories, and the members in `_BY_NODE`."""
     n_nodes, (n_bins, firsts, lows, highs) = 1 + len(splits.children), bins
     wide, reals = np.empty((3, n_nodes + 1), np.int64), np.empty((2, n_nodes))
     feature, solver = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int8)

@@ -89,7 +89,7 @@ class LocalRows(Rows):
         return LocalRows, (self.dataset,)  # an actor lays them out for itself
 
     def _members(self, sample: Sample) -> np.ndarray:
-        return sample.members(self.dataset.y, 0 * self._totals, self._totals)
+        return sample.members(self.dataset.y, self._totals)
 
 
 def _laid_out(dataset: Dataset, most_codes: float, threads: Engine) -> tuple[Layout, np.ndarray]:

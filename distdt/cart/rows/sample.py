@@ -14,6 +14,8 @@ from distdt.hashing import GOLDEN, scramble
 
 _ROUNDS = 6
 
+Counts = np.ndarray | int
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -31,11 +33,11 @@ class Sample:
     def folds(self, n_folds: int) -> "list[Sample]":
         return [replace(self, n_folds=n_folds, fold=fold) for fold in range(n_folds)]
 
-    def multiplicities(self, y: np.ndarray, earlier: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """For a run of rows, given the rows of each class before it and in the whole data set."""
+    def multiplicities(self, y: np.ndarray, totals: np.ndarray, earlier: Counts) -> np.ndarray:
+        """For a run of rows, given the rows of each class in the whole data set, and before it."""
         places = np.empty(len(y), np.int64)
-        firsts = np.cumsum(totals) - totals
-        _shuffle(frozen(y), earlier.copy(), firsts, totals.copy(), np.uint64(self.seed), places)
+        firsts, ranks = np.cumsum(totals) - totals, np.zeros_like(totals) + earlier
+        _shuffle(frozen(y), ranks, firsts, totals.copy(), np.uint64(self.seed), places)
         n_tested = (self.test_size * places).astype(np.int64)  # of the places before each
         is_test = (self.test_size * (places + 1)).astype(np.int64) > n_tested
         if not self.n_folds:
@@ -43,11 +45,11 @@ class Sample:
         is_in_fold = (places - n_tested) % self.n_folds == self.fold
         return ~is_test & (is_in_fold == self.is_held_out)
 
-    def members(self, y: np.ndarray, earlier: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    def members(self, y: np.ndarray, totals: np.ndarray, earlier: Counts = 0) -> np.ndarray:
         """The uint32 rows of that run which count."""
         if not (self.test_size or self.n_folds):
             return np.arange(len(y), dtype=np.uint32)
-        return np.flatnonzero(self.multiplicities(y, earlier, totals)).astype(np.uint32)
+        return np.flatnonzero(self.multiplicities(y, totals, earlier)).astype(np.uint32)
 
 
 ALL_ROWS = Sample()

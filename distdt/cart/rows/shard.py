@@ -88,7 +88,7 @@ class Shard:
         ]
 
     def _members(self, sample: Sample) -> np.ndarray:
-        return sample.members(self._dataset.y, self._earlier, self._totals)
+        return sample.members(self._dataset.y, self._totals, self._earlier)
 
 
 held: dict[tuple[str, int], Shard] = {}

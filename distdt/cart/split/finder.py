@@ -17,7 +17,7 @@ from distdt.cart.split.subsets import (
     try_sample,
 )
 from distdt.cart.split.workspace import ColumnScratch, NodeRows, Workspace
-from distdt.compiled import subroutine
+from distdt.compiled import pasted, subroutine
 
 UNSAMPLED = -1  # in place of a sampled z: search this table exactly
 
@@ -25,7 +25,7 @@ _WORK_A_ROW, _MOST_ROW_WORK = 2**12, 2**30
 _FEW_VALUES = 5  # whose subsets are quicker to score than to bound
 
 
-@subroutine(inline=True)
+@pasted
 def find_best(node: Node, rows: NodeRows, samples: np.ndarray, space: Workspace) -> None:
     """Writes `space.best`. `samples` is empty, or has each column's z: 0 for none, or UNSAMPLED."""
     state, most_sure = space.best.state, _most_values_always_exact(node)
@@ -92,7 +92,7 @@ def _bound_of(scratch: ColumnScratch, start: int, n_codes: int) -> float:
     return bound
 
 
-@subroutine(inline=True)
+@pasted
 def _search_column(
     node: Node, rows: NodeRows, feature: int, z: int, most_sure: int, space: Workspace
 ) -> None:
@@ -151,7 +151,7 @@ def _most_values_always_exact(node: Node) -> int:
     return most
 
 
-@subroutine(inline=True)
+@pasted
 def _search_partitions(node: Node, table: Table, space: Workspace) -> None:
     """The `exact` solver: the cheaper of two enumerations, or a heuristic that proves nothing."""
     candidate, best, state = space.candidate, space.best, space.best.state

@@ -34,9 +34,14 @@ class SubsetScratch(NamedTuple):
         return cls(left, np.empty((2, n_steps), np.int64), np.empty((5, n_steps)))
 
 
-@subroutine(inline=True)
+@subroutine
 def try_candidate(node: Node, table: Table, candidate: Candidate, best: Best) -> bool:
-    """Return whether it became the best."""
+    """Return whether it became the best. Only the hottest loop takes the inlined form."""
+    return _try(node, table, candidate, best)
+
+
+@subroutine(inline=True)
+def _try(node: Node, table: Table, candidate: Candidate, best: Best) -> bool:
     gain = gain_of(node, candidate.stats, best.state["min_gain"])
     return gain >= best.state["min_gain"] and _propose(node, table, candidate, gain, best)
 
@@ -80,7 +85,7 @@ def enumerate_subsets(node: Node, table: Table, candidate: Candidate, best: Best
     start_empty(node, table, candidate)
     for step in range(1, 1 << (len(table.codes) - 1)):
         move(node, table, candidate, 1 + trailing_zeros(step))
-        try_candidate(node, table, candidate, best)
+        _try(node, table, candidate, best)
 
 
 @subroutine
