@@ -52,7 +52,7 @@ class LocalRows(Rows):
     ) -> Partition:
         dataset, order = self.dataset, self._members(sample)
         is_weighted = len(dataset.weights) > 0
-        is_all = len(order) == len(dataset) and not is_weighted
+        is_all = sample.is_all and not is_weighted
         root = Nodes.root(len(order), self._totals if is_all else self.target.stats(dataset, order))
         rules = options.rules(sum(root.stats[0].tolist()), weighted=is_weighted)
         threads = threads_for(len(dataset), len(dataset.codes), self.engine)

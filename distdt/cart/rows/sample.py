@@ -27,6 +27,10 @@ class Sample:
     fold: int = 0
     is_held_out: bool = False
 
+    @property
+    def is_all(self) -> bool:
+        return not (self.test_size or self.n_folds)
+
     def held_out(self) -> "Sample":
         return replace(self, is_held_out=True)
 
@@ -47,7 +51,7 @@ class Sample:
 
     def members(self, y: np.ndarray, totals: np.ndarray, earlier: Counts = 0) -> np.ndarray:
         """The uint32 rows of that run which count."""
-        if not (self.test_size or self.n_folds):
+        if self.is_all:
             return np.arange(len(y), dtype=np.uint32)
         return np.flatnonzero(self.multiplicities(y, totals, earlier)).astype(np.uint32)
 

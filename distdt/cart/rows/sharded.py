@@ -74,7 +74,8 @@ class ShardedRows(Rows):
     ) -> Partition:
         self._n_before += len(self.applied) + 1
         self._sample, self.applied = sample, []
-        stats = np.sum(list(self.ask(Shard.root_stats)), axis=0)
+        parts = self.summary.class_counts if sample.is_all else list(self.ask(Shard.root_stats))
+        stats = np.sum(parts, axis=0)
         n_rows = int(stats.sum())
         splitter = Splitter(options.rules(n_rows), self._layout.ignoring(ignored), len(stats))
         return ShardedPartition(self, Nodes.root(n_rows, stats), splitter, options)
