@@ -39,7 +39,7 @@ class SerialEngine(Engine):
         keys: Iterable[Hashable] | None = None,
     ) -> Iterator[Result]:
         # Wrapping each result in an outcome is a visible part of a small fit.
-        return map(partial(function, *shared), tasks)
+        yield from map(partial(function, *shared), tasks)
 
     def _run(
         self, work: Work, tasks: Iterable[Any], *, ordered: bool
