@@ -331,6 +331,7 @@ def test_every_solver_heeds_the_least_weight_of_a_leaf(solver, criterion):
 
 
 @pytest.mark.parametrize("kind", ["threads", pytest.param("ray", marks=pytest.mark.slow)])
+@pytest.mark.filterwarnings("ignore:.*never saw")
 def test_an_estimator_with_an_open_engine_clones_and_pickles(kind, request):
     X, y = mixed_table(0, 300)
     with open_engine("local", 2) as threads:

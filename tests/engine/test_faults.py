@@ -22,6 +22,8 @@ def test_lost_work_is_redone_and_a_lost_ref_is_reported(ray_engine, tmp_path, ca
     assert list(results) == list(range(8))
     assert (tmp_path / "died").exists()
     assert list(ray_engine.map(tasks.sum_ref, handles[:1])) == [19_999_900_000]
+    # A worker that reads the value before its node hears of the death may keep it alive.
+    wait_until(lambda: len(set(ray_engine.map(tasks.process_id, range(4)))) == 2)
     with pytest.raises(RefLost):
         wait_until(lambda: not list(ray_engine.map(tasks.sum_ref, handles[1:])))
     assert capfd.readouterr().out == ""
