@@ -7,10 +7,13 @@ __version__ = "0.1.0"
 
 # Each name loads on first use, so that the command line starts without NumPy or scikit-learn.
 _HOMES = {
+    "Anneal": "cart.split.sampled",
     "ClusterError": "errors",
+    "HillClimb": "cart.split.sampled",
     "InputError": "errors",
     "Key": "identification",
     "QAOA": "cart.split.sampled",
+    "SampledSolver": "cart.split.sampled",
     "Tree": "tree",
     "TreeClassifier": "estimators",
     "Uniform": "cart.split.sampled",
@@ -23,9 +26,12 @@ _HOMES = {
 
 __all__ = [
     "QAOA",
+    "Anneal",
     "ClusterError",
+    "HillClimb",
     "InputError",
     "Key",
+    "SampledSolver",
     "Tree",
     "TreeClassifier",
     "Uniform",
@@ -38,7 +44,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from distdt.cart.single import best_split
-    from distdt.cart.split.sampled import QAOA, Uniform
+    from distdt.cart.split.sampled import QAOA, Anneal, HillClimb, SampledSolver, Uniform
     from distdt.drawing import draw
     from distdt.errors import ClusterError, InputError
     from distdt.estimators import TreeClassifier

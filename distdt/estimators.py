@@ -39,7 +39,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     max_depth : the paper's h; the root has depth 0. None grows until the leaves are pure.
-    solver : "exact", "qaoa", "uniform", or a configured `QAOA` or `Uniform`.
+    solver : "exact", "qaoa", "uniform", "hill" or "anneal"; or a configured one, such as `QAOA()`.
     criterion : "twoing", "gini" or "entropy".
     branching : "binary", or "multiway" for one child for each category.
     min_samples_split, min_samples_leaf : a number of rows, or a share of them.

@@ -10,7 +10,7 @@ import pyarrow as pa
 from distdt.cart.grow.callbacks import Progress
 from distdt.cart.model_selection import select_tree
 from distdt.cart.options import Options
-from distdt.cart.rows.base import Rows
+from distdt.cart.rows.base import Rows, Solved
 from distdt.cart.rows.local import LocalRows, threads_for
 from distdt.cart.rows.sample import Sample
 from distdt.data.columns import Columns, columns_of
@@ -33,8 +33,12 @@ def fit(
     *,
     progress: Progress | None = None,
     run: "RunWriter | None" = None,
+    solved: list[Solved] | None = None,
 ) -> Model:
-    """`rows` were made with the same options. A `run` keeps a checkpoint, and may hold one."""
+    """`rows` were made with the same options. A `run` keeps a checkpoint, and may hold one.
+
+    `solved` gets the tables that a sampled solver was given, and its answers.
+    """
     start, domain, test_size = time.perf_counter(), rows.domain, options.test_size
     if test_size is not None and not (test_size < 1 and test_size * len(rows) >= 1):
         raise InputError(
@@ -45,7 +49,7 @@ def fit(
     if run:
         run.fingerprint = str(fingerprint)
     training = Sample(options.seed, test_size or 0.0)
-    chosen = select_tree(rows, options, training, progress, run.checkpoint if run else None)
+    chosen = select_tree(rows, options, training, progress, run.checkpoint if run else None, solved)
     test = None
     if test_size:
         test = rows.target.evaluation(
@@ -67,9 +71,9 @@ def fit(
 
 
 def _too_wide_to_sample(domain: Domain, options: Options) -> list[str]:
-    """A sampled solver refuses such columns, unless it is told otherwise."""
+    """The columns that the exact solver gets at some nodes. They may be refused instead."""
     names = []
-    if sampler := options.sampler:
+    if (sampler := options.sampler) and sampler.wide != "decompose":
         for column in domain.schema.categorical_columns:
             if domain.n_codes[column] > sampler.max_values:
                 names.append(domain.schema.name(column))

@@ -1,4 +1,4 @@
-"""Hashes for compiled code: the same on every machine, and no defence against an adversary."""
+"""Hashes and random streams: the same on every machine, and no defence against an adversary."""
 
 import hashlib
 from collections.abc import Sequence
@@ -19,6 +19,19 @@ def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return word ^ word >> np.uint64(31)
+
+
+@subroutine
+def random_word(stream: np.ndarray) -> np.uint64:
+    """The next from `stream[0]`."""
+    stream[0] += GOLDEN
+    return scramble(stream[0])
+
+
+@subroutine
+def random_fraction(stream: np.ndarray) -> float:
+    """Uniform, and strictly between 0 and 1."""
+    return (float(random_word(stream) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
 def linear_hash(columns: Sequence[np.ndarray], first_row: int = 0) -> int:

@@ -35,7 +35,7 @@ def _options_in_version_1(run: Run, name: str) -> dict[str, Any]:
     if run.kind == "compare":
         qaoa: Any = solver_from(run.options["solver"])
         return options | {
-            "solver": (qaoa if row["solver"] == "qaoa" else qaoa.control()).describe()
+            "solver": (qaoa if row["solver"] == "qaoa" else qaoa.controls()[0]).describe()
         }
     names = [it.name for it in fields(QAOA if row["solver"] == "qaoa" else Uniform)]
     own = {key: row[key] for key in names if row.get(key) is not None}

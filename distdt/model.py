@@ -55,6 +55,8 @@ class Model:
             "accuracy": accuracy(tree),
             "seconds": self.seconds,
             "leaves": tree.n_leaves,
+            "splits": len(tree) - tree.n_leaves,
+            "exact_splits": tree.n_exact_splits,
             "unproven": int(np.count_nonzero(~tree.proven)),
         }
         if self.path:

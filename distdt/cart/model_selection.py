@@ -15,7 +15,7 @@ from distdt.cart.grow.callbacks import Monitor, Progress
 from distdt.cart.grow.grower import grow
 from distdt.cart.options import Options
 from distdt.cart.pruning import PruningPath, alphas_between, collapse_prices, prune, sum_over_leaves
-from distdt.cart.rows.base import Rows
+from distdt.cart.rows.base import Rows, Solved
 from distdt.cart.rows.sample import Sample
 from distdt.data.dataset import Domain
 from distdt.errors import InputError
@@ -48,10 +48,12 @@ def select_tree(
     sample: Sample,
     progress: Progress | None = None,
     checkpoint: "Checkpoint | None" = None,
+    solved: list[Solved] | None = None,
 ) -> Selection:
-    """The checkpoint keeps the tree of all rows and columns; the folds' trees are grown anew."""
+    """The checkpoint and `solved` are for the tree of all rows and columns, not for the folds'."""
     if options.ccp_alpha != "cv":
-        monitor = Monitor(progress, checkpoint) if progress or checkpoint else None
+        is_watched = progress or checkpoint or solved is not None
+        monitor = Monitor(progress, checkpoint, solved) if is_watched else None
         grown, alpha = grow(rows, options, sample, (), monitor), float(options.ccp_alpha)
         # α = 0 keeps every split, even one that only sharpens the class probabilities.
         tree = prune(grown, rows.target.losses(grown), alpha) if alpha else grown
@@ -67,7 +69,8 @@ def select_tree(
             if progress:
                 progress((done + share) / most_trials)
 
-        grown = grow(rows, options, sample, without, None if without else Monitor(None, checkpoint))
+        monitor = None if without else Monitor(None, checkpoint, solved)
+        grown = grow(rows, options, sample, without, monitor)
         return _Trial(without, grown, cross_validate(grown, rows, options, sample, without, report))
 
     without, grown, path = _screen(attempt, bands)

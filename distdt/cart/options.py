@@ -58,11 +58,11 @@ class Options:
         elif not (isinstance(alpha, float | Real) and alpha >= 0):
             raise InputError(f"ccp_alpha must be 'cv' or a number from 0, not {alpha!r}.")
         if self.solver != "exact":
-            from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
+            from distdt.cart.split.sampled import SOLVERS, SampledSolver
 
             if not isinstance(self.solver, SampledSolver):
-                one_of("solver", self.solver, ("exact", "qaoa", "uniform"))
-                object.__setattr__(self, "solver", QAOA() if self.solver == "qaoa" else Uniform())
+                one_of("solver", self.solver, ("exact", *SOLVERS))
+                object.__setattr__(self, "solver", SOLVERS[self.solver]())
 
     @property
     def sampler(self) -> "SampledSolver | None":

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 from distdt.cart.layout import COLUMN, NO_LISTS, Layout
 from distdt.cart.nodes import Nodes
 from distdt.cart.options import Options
-from distdt.cart.rules import Rules
+from distdt.cart.rules import MOST_ENUMERATED, Rules
+from distdt.cart.split.finder import UNLIMITED_WORK, Sampled
 from distdt.cart.split.splitter import NO_SAMPLES, Splitter
 from distdt.cart.split.tables import checked_counts, tables_of
+from distdt.cart.split.workspace import workspace_for
 
 if TYPE_CHECKING:
     from distdt.cart.split.sampled import SampledSolver
@@ -47,18 +49,31 @@ def best_split(
     if sampler := options.sampler:
         present = table[table.any(axis=1)][:, table.any(axis=0)]
         sampler.refuse_if_too_wide("counts", len(present))
-        if min(present.shape) > 1 and len(present) <= sampler.max_values:
-            samples = sampler.solve(tables_of([present]), rules, seed)[None]
+        if min(present.shape) > 1 and len(present) <= sampler.widest_taken:
+            sides = sampler.answers(tables_of([present]), rules, seed).sides
+            samples = Sampled(np.zeros((1, 1), np.int64), sides)
     return search_table(table, rules, samples)
 
 
-def search_table(table: np.ndarray, rules: Rules, samples: np.ndarray = NO_SAMPLES) -> Split:
+def search_table(table: np.ndarray, rules: Rules, samples: Sampled = NO_SAMPLES) -> Split:
     n_values, n_classes = table.shape
     histograms, totals = np.array(table.T, np.int32, order="C")[None], table.sum(axis=0)
-    columns = np.array([(False, False, False, -1, n_values, -1, 0, 0)], COLUMN)
-    layout = Layout(columns, np.array([0, n_values]), n_values, n_values)
-    node = Nodes.root(int(totals.sum()), totals)
+    layout, node = _layout_of(n_values), Nodes.root(int(totals.sum()), totals)
     splits = Splitter(rules, layout, n_classes).best_splits(node, histograms, NO_LISTS, samples)
     right = np.zeros(n_values, bool)
     right[splits.codes[splits.children["n_codes"][:1].sum() :]] = True
     return Split(right, float(splits.records["score"][0]), bool(splits.records["proven"][0]))
+
+
+def subset_evaluations(table: np.ndarray) -> int:
+    """How many bounds, each as dear as a score, branch and bound takes to prove the best split."""
+    rules = Options(exact_limit=MOST_ENUMERATED).rules(0)._replace(grouping_limit=0)
+    search_table(table, rules)
+    # The workspace of a small table is kept, and with it what was left of the allowance.
+    left = workspace_for(rules, _layout_of(len(table)), table.shape[1]).best.state["allowance"]
+    return max(2 * (UNLIMITED_WORK - int(left)) // ((table.shape[1] + 3) // 4), 1)
+
+
+def _layout_of(n_values: int) -> Layout:
+    columns = np.array([(False, False, False, -1, n_values, -1, 0, 0)], COLUMN)
+    return Layout(columns, np.array([0, n_values]), n_values, n_values)

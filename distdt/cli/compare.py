@@ -26,7 +26,7 @@ def compare(
     heights: Annotated[str, Option(metavar="H,...", help="The depths to grow to.")] = "3,5,7",
     seeds: Annotated[
         int, Option(min=1, max=1000, help="How many seeds, counting up from --seed.")
-    ] = 5,
+    ] = 10,
     evidence: Annotated[
         bool, Option(help="Examine every circuit of the tallest tree, and count the work.")
     ] = True,
@@ -38,7 +38,7 @@ def compare(
     read_options: "ReadOptions",
     job: Job,
 ) -> None:
-    """Compare QAOA's trees with the exact ones by Q_tree, beside blind guessing."""
+    """Compare QAOA's trees with the exact ones by Q_tree, beside three classical controls."""
     from distdt.cart.options import Options
     from distdt.data.reading import read_table
     from distdt.experiments.compare import compare_solvers
@@ -71,7 +71,7 @@ def compare(
     if not rows.domain.schema.categorical_columns:
         note("No column is categorical, so no circuit ran and the trees could not differ.")
     if wide:
-        note(f"Too wide to sample, and solved exactly: {', '.join(map(repr, wide))}.")
+        note(f"Solved exactly wherever too wide to sample: {', '.join(map(repr, wide))}.")
     job.say_stored("the trees and evidence")
 
 
@@ -84,16 +84,21 @@ def _print_summary(result: "Comparison", solver: "QAOA") -> None:
             row["q_tree"],
             None if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}",
             f"{row['identical']} of {row['seeds']}",
+            f"{row['exact_splits']:,.4g} of {row['splits']:,.4g}",
         )
         for row in result.summary()
     ]
-    title = f"Against the exact tree: {solver.shots:,} shots, p = {solver.layers}"
-    print_table(("h", "nodes", "solver", "Q_tree", "95% interval", "identical"), rows, title=title)
+    title = (
+        f"Against the exact tree: {solver.shots:,} shots, p = {solver.layers}; hill and anneal "
+        f"score {solver.shots * solver.layers:,} splits"
+    )
+    header = "h", "nodes", "solver", "Q_tree", "95% interval", "identical", "exact splits"
+    print_table(header, rows, title=title)
 
 
 def _print_first_difference(result: "Comparison", height: int) -> None:
     exact = result.models[result.rows("exact", height)[0]["tree"]].tree
-    for solver in "qaoa", "uniform":
+    for solver in "qaoa", "uniform", "hill", "anneal":
         if parted := [row for row in result.rows(solver, height) if row["q_tree"] < 1]:
             row = min(parted, key=lambda row: row["parts_at_node"])
             node = row["parts_at_node"]
@@ -128,18 +133,10 @@ def _print_evidence(result: "Comparison") -> None:
 
 
 def _print_work(result: "Comparison") -> None:
-    header = (
-        "h",
-        "circuits",
-        "subsets",
-        "groupings",
-        "the cheaper",
-        "QAOA",
-        "qubits",
-        "CX",
-        "depth",
-    )
-    rows = [[_count(value) for value in row.values()] for row in result.work]
+    from distdt.experiments.work import TITLES
+
+    header = list(TITLES.values())
+    rows = [[_count(row[key]) for key in TITLES] for row in result.work]
     print()
     print_table(header, rows, title="Score evaluations for one tree, and its widest circuit")
 

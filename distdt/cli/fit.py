@@ -26,7 +26,7 @@ _NODES_SHOWN = 31
 
 
 @reads_table()
-@takes_solver("exact", "qaoa", "uniform")
+@takes_solver("exact", "qaoa", "uniform", "hill", "anneal")
 @takes_job()
 def fit(
     data: options.DataSet,
@@ -112,7 +112,7 @@ def fit(
         if run:
             model.save(run, stem(data[0]))
     if model.solved_exactly:
-        note(f"Too wide to sample, and solved exactly: {listed(model.solved_exactly)}.")
+        note(f"Solved exactly wherever too wide to sample: {listed(model.solved_exactly)}.")
     _print_model(model)
     job.say_stored("the tree", " `distdt report` makes a page of it.")
 

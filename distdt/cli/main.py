@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
@@ -23,7 +23,8 @@ COMMANDS = {
 }
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None, only: Callable[..., None] | None = None) -> None:
+    """`only` is a command of a job's own, to run in place of those above."""
     gc.set_threshold(100_000)  # importing Arrow and Numba makes many objects and no garbage
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logger = logging.getLogger("distdt")
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logger.handlers = [logging.StreamHandler()]
     try:
         try:
-            _application()(arguments, prog_name="distdt")
+            _application(only)(arguments, prog_name=None if only else "distdt")
         finally:
             with suppress(BrokenPipeError):
                 sys.stdout.flush()
@@ -49,10 +50,13 @@ def _drop_unwritable_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _application() -> typer.Typer:
+def _application(only: Callable[..., None] | None = None) -> typer.Typer:
     application = typer.Typer(
         no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
+    if only:
+        application.command(no_args_is_help=False)(only)
+        return application
     application.callback()(_distdt)
     for panel, names in COMMANDS.items():
         for name in names:

@@ -10,7 +10,8 @@ from distdt.cli import options
 from distdt.cli.job import Job, takes_job
 from distdt.cli.output import note, print_table
 
-_FEW_SHOTS = (4, 16)
+_FEW_SHOTS, _SEEDS = (4, 16), 10
+_SOLVERS = "QAOA", "uniform", "hill", "anneal"
 
 
 @takes_job()
@@ -33,28 +34,32 @@ def reproduce(
     from distdt.runs import RunWriter
 
     solver, out = QAOA(mixer="plain", backend=backend), job.out or _default_out(job.overwrite)
+    seeds = range(seed, seed + _SEEDS)
     described = {"solver": solver.describe(), "few_shots": list(_FEW_SHOTS), "seed": seed}
     with RunWriter(out, kind="reproduce", options=described, overwrite=job.overwrite) as run:
         if download and not is_available("connect-4"):
             note(f"Connect-4 is now at {download_connect4()}.")
         names = list(filter(is_available, DATASETS))
         with job.working("Growing trees", run) as (pool, report):
-            rows = reproduce_paper(names, solver, _FEW_SHOTS, seed, pool, run, report)
+            rows = reproduce_paper(names, solver, _FEW_SHOTS, seeds, pool, run, report)
 
-    controls = {
-        f"q_tree_{name.lower()}_{shots}": f"{name}, {shots} shots"
-        for shots in _FEW_SHOTS
-        for name in ("QAOA", "uniform")
-    }
-    titles = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"} | controls
+    header = "h", "nodes", "Q_tree", "exact splits", "shots", *_SOLVERS
     for name, of_dataset in groupby(rows, lambda row: row["dataset"]):
-        cells = [[row[column] for column in titles] for row in of_dataset]
-        print_table(list(titles.values()), cells, title=name.capitalize())
+        lines = []
+        for row in of_dataset:
+            paper = [row[key] for key in ("height", "exact_nodes", "q_tree", "exact_splits")]
+            for shots in _FEW_SHOTS:
+                means = (row[f"q_tree_{it.lower()}_{shots}"] for it in _SOLVERS)
+                lines.append([*paper, shots, *means])
+                paper = [None] * len(paper)
+        print_table(header, lines, title=name.capitalize())
         print()
-    note(
-        f"Q_tree is for QAOA with p = {solver.layers} and {solver.shots:,} shots. "
-        f"Stored in {shown(out)}."
+    print(
+        f"Q_tree is for QAOA with p = {solver.layers} and {solver.shots:,} shots. Its exact splits "
+        f"are those on real columns.\nThe last four columns are means over {_SEEDS} seeds. hill "
+        "and anneal score shots × p splits."
     )
+    note(f"Stored in {shown(out)}.")
     if "connect-4" not in names:
         note("To add Connect-4, pass --download, or set DISTDT_DATA to a folder that holds it.")
 

@@ -23,15 +23,18 @@ _option = partial(member, rich_help_panel=_PANEL)
 _OF_ANY_SAMPLER = [
     _option(int | None, "--shots", "Samples for each attribute at each node.", show_default="1024"),
     _option(
-        Literal["refuse", "exact"] | None,
+        Literal["decompose", "exact", "refuse"] | None,
         "--wide",
-        "What to do with an attribute that has more values than --max-qubits.",
-        show_default="refuse",
+        "What to do with an attribute that has more values at a node than --max-qubits.",
+        show_default="decompose",
     ),
-    _option(int | None, "--max-qubits", "The widest attribute.", show_default="what fits 4 GiB"),
+    _option(int | None, "--max-qubits", "The most values in one circuit.", show_default="16"),
 ]
+_LAYERS = _option(int | None, "--layers", "QAOA's p.", show_default="5")
+_EVALUATIONS = _option(
+    int | None, "--evaluations", "Splits that hill or anneal scores.", show_default="shots × layers"
+)
 _OF_QAOA = [
-    _option(int | None, "--layers", "QAOA's p.", show_default="5"),
     _option(
         Literal["weighted", "plain"] | None,
         "--mixer",
@@ -74,22 +77,23 @@ def takes_solver(*choices: str) -> Callable[[Command], Command]:
         choices[0],
         hidden=len(choices) == 1,
     )
-    return option_group("solver", [name, *_OF_ANY_SAMPLER, *_OF_QAOA], build_solver)
+    members = [name, *_OF_ANY_SAMPLER, _LAYERS, *[_EVALUATIONS] * ("hill" in choices), *_OF_QAOA]
+    return option_group("solver", members, build_solver)
 
 
 def build_solver(solver: str, **options: Any) -> "str | SampledSolver":
     """An option that the solver would ignore is refused. None means not given."""
     given = {name: value for name, value in options.items() if value is not None}
-    taken = {"exact": [], "uniform": _OF_ANY_SAMPLER, "qaoa": _OF_ANY_SAMPLER + _OF_QAOA}[solver]
-    if ignored := sorted(given.keys() - {option.name for option in taken}):
-        flag = ignored[0].replace("_", "-")
-        raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver qaoa.")
+    own = {"uniform": [], "qaoa": [_LAYERS, *_OF_QAOA]}.get(solver, [_LAYERS, _EVALUATIONS])
+    taken = [] if solver == "exact" else [option.name for option in (*_OF_ANY_SAMPLER, *own)]
+    if ignored := sorted(given.keys() - taken):
+        flag, user = ignored[0].replace("_", "-"), "hill" if "evaluations" in ignored else "qaoa"
+        raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver {user}.")
     if solver == "exact":
         return solver
-    from distdt.cart.split.sampled import QAOA, Uniform
+    from distdt.cart.split.sampled import SOLVERS
 
-    fields = {name.removeprefix("qaoa_"): value for name, value in given.items()}
-    return QAOA(**fields) if solver == "qaoa" else Uniform(**fields)
+    return SOLVERS[solver](**{name.removeprefix("qaoa_"): value for name, value in given.items()})
 
 
 def whole_numbers(flag: str, text: str) -> list[int]:

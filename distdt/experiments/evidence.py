@@ -1,83 +1,100 @@
-"""Evidence for each decision of a QAOA tree: how likely the best split was, and what was found.
+"""Evidence for each decision of a sampled solver: what it found, and how likely the best was.
 
-A problem's shots depend only on the seed and its count table, so they can be drawn again here,
-after the tree has grown, and the solver itself never has to learn the best split.
+All this is worked out after the tree has grown, so the solver never learns the best split.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from distdt.cart.criteria import score_of
-from distdt.cart.grow.builder import build_tree, numbers_in_tree
-from distdt.cart.grow.grower import grow_log
 from distdt.cart.options import Options
-from distdt.cart.rows.base import Rows
-from distdt.cart.split.sampled import QAOA
+from distdt.cart.rows.base import Solved
+from distdt.cart.single import search_table
+from distdt.cart.split.finder import Sampled
+from distdt.cart.split.sampled import QAOA, Uniform
 from distdt.cart.split.sampled.objective import Objective
 from distdt.cart.split.sampled.problems import ProblemBatch
 from distdt.cart.split.tables import Tables
 from distdt.engine import SERIAL, Engine
-from distdt.qaoa.measurement import measure
 
 NEAR_BEST = 0.99  # of the best score
 CONFIDENCE = 0.99
 
-_FINDING = np.dtype(
-    [
-        ("p_best", float),
-        ("p_best_uniform", float),
-        ("p_near", float),
-        ("p_near_uniform", float),
-        ("score_found", float),
-        ("score_best", float),
-        ("found_best", bool),
-    ]
-)
+_CHANCES = np.dtype([(name, float) for name in ("p_best", "p_near", "p_near_uniform")])
+_FIRST = np.zeros((1, 1), np.int64)
 
 
-def findings(
-    solver: QAOA, tables: Tables, objective: Objective, seed: int, engine: Engine = SERIAL
+def chances(
+    solver: QAOA, tables: Tables, objective: Objective, engine: Engine = SERIAL
 ) -> np.ndarray:
-    """A record for each table. Probabilities are NaN where no split scores above 0."""
+    """Of one shot, for each table. They are NaN where no split scores above 0."""
     if not len(tables.n_values):
-        return np.empty(0, _FINDING)
-    return solver.for_each_table(_examine, tables, objective, seed, engine)
+        return np.empty(0, _CHANCES)
+    return solver.for_each_table(_chances, tables, objective, 0, engine)
 
 
-def split_evidence(rows: Rows, options: Options) -> pa.Table:
-    """One row for each circuit behind the tree that these options grow."""
-    solver, partition = options.sampler, rows.open(options)
-    assert isinstance(solver, QAOA)
-    partition.problems = []
-    log = grow_log(partition)
-    logged, tested, parts = zip(*partition.problems, strict=True)
-    tree, tables = build_tree(log, rows.target, solver.name), Tables.joined(parts)
-    nodes, features = numbers_in_tree(log)[np.concatenate(logged)], np.concatenate(tested)
-    objective = Objective.of(partition.splitter.rules)
-    found = findings(solver, tables, objective, options.seed, rows.engine)
+def evidence_of(solved: Sequence[Solved], options: Options, engine: Engine = SERIAL) -> pa.Table:
+    """One row for each table that a sampled solver was given. A decomposed one has no chances."""
+    solver, rules, parts = options.sampler, options.rules(0), list(zip(*solved, strict=True))
+    assert solver is not None
+    tables = Tables.joined(parts.pop(2))
+    nodes, features, sides, n_runs = map(np.concatenate, parts)
+    scores = np.zeros((len(nodes), 3))
+    each = zip(tables.each(), np.split(sides, np.cumsum(tables.n_values)), strict=False)
+    for row, (stats, right) in zip(scores, each, strict=True):
+        # A table has weights, and no rows, so the best is sought among leaves of any size.
+        own = rules if (stats[:, -2] == stats[:, -1]).all() else rules._replace(min_leaf=1)
+        best, found = (
+            search_table(stats[:, :-2], own, *sampled) for sampled in ((), [Sampled(_FIRST, right)])
+        )
+        is_best = (found.right == best.right).all() or found.score > best.score
+        row[:] = found.score, max(found.score, best.score), is_best
+
+    is_whole, odds = tables.n_values <= solver.max_values, np.full(len(nodes), np.nan, _CHANCES)
+    blind = np.where(is_whole & (scores[:, 1] > 0), 0.5 ** (tables.n_values - 1), np.nan)
+    if isinstance(solver, QAOA):
+        whole = tables.take(np.flatnonzero(is_whole))
+        odds[is_whole] = chances(solver, whole, Objective.of(rules), engine)
+    elif isinstance(solver, Uniform):
+        odds["p_best"] = blind
     columns = {
         "node": nodes,
-        "depth": tree.depth[nodes],
-        "feature": tree.schema.names.take(features),
-        "chosen": tree.feature[nodes] == features,
-        "n_rows": tree.n_rows[nodes],
-        "qubits": tables.n_values,
+        "feature": features,
+        "values": tables.n_values,
         "classes": tables.n_classes,
-        **{name: found[name] for name in _FINDING.fields or ()},
-        "shots_99": shots_needed(found["p_best"]),
-        "shots_99_uniform": shots_needed(found["p_best_uniform"]),
+        "qubits": tables.n_values.clip(max=solver.max_values),
+        "runs": n_runs,
+        "p_best": odds["p_best"],
+        "p_best_uniform": blind,
+        "p_near": odds["p_near"],
+        "p_near_uniform": odds["p_near_uniform"],
+        "score_found": scores[:, 0],
+        "score_best": scores[:, 1],
+        "found_best": scores[:, 2] > 0,
+        "shots_99": shots_needed(odds["p_best"]),
+        "shots_99_uniform": shots_needed(blind),
     }
     arrays = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
     return pa.table(arrays | {"counts": _as_lists(tables)}).take(np.lexsort((features, nodes)))
 
 
+def quality(splits: pa.Table) -> dict[str, float | None]:
+    """Means over the tables in which some split scores above 0."""
+    splits = splits.filter(splits["score_best"].to_numpy() > 0)
+    figures = {
+        "approximation_ratio": splits["score_found"].to_numpy() / splits["score_best"].to_numpy(),
+        "found_best": splits["found_best"].to_numpy(),
+        "p_best": splits["p_best"].drop_null().to_numpy(),
+    }
+    return {name: float(it.mean()) if len(it) else None for name, it in figures.items()}
+
+
 def by_width(splits: pa.Table) -> Iterator[tuple[Any, ...]]:
     """For each number of qubits: itself, the circuits, those that found the best, and medians.
 
-    Circuits with no split to find are left out.
+    Decomposed tables, and those with no split to find, are left out.
     """
     splits = splits.filter(splits["p_best"].is_valid())
     qubits, found = splits["qubits"].to_numpy(), splits["found_best"].to_numpy()
@@ -104,31 +121,16 @@ def _as_lists(tables: Tables) -> pa.Array:
     return pa.ListArray.from_arrays(np.append(0, np.cumsum(tables.n_values)), values)
 
 
-def _examine(solver: QAOA, objective: Objective, engine: Engine, batch: ProblemBatch) -> np.ndarray:
-    stats, streams = batch
-    gains = objective.of_all(stats, engine)
-    best, best_gains = objective.best_among_all(stats, gains)
+def _chances(solver: QAOA, objective: Objective, engine: Engine, batch: ProblemBatch) -> np.ndarray:
+    gains = objective.of_all(batch.stats, engine)
+    best, best_gains = objective.best_among_all(batch.stats, gains)
     is_near = gains >= NEAR_BEST * best_gains[:, None]
     del gains  # so that this needs hardly more memory than the solver did
-    circuits = solver.circuits(solver.hamiltonians(stats, objective, engine))
+    circuits = solver.circuits(solver.hamiltonians(batch.stats, objective, engine))
     probabilities = solver.runner.probabilities(circuits, engine)
-    if solver.backend == "native":  # which need not simulate again
-        samples = measure(probabilities, solver.shots, streams)
-    else:
-        samples = solver.runner.sample(circuits, solver.shots, streams, engine)
-    z, found_gains = objective.best_of(stats, samples.z)
-
-    records = np.empty(len(stats), _FINDING)
-    chances = {
-        "p_best": probabilities[np.arange(len(best)), best // 2],
-        "p_best_uniform": 1 / probabilities.shape[1],
-        "p_near": probabilities.sum(axis=1, where=is_near),
-        "p_near_uniform": is_near.mean(axis=1),
-    }
-    for name, chance in chances.items():
-        records[name] = np.where(best > 0, chance, np.nan)
-    totals = stats[:, :, -2].sum(axis=1).tolist()
-    units = np.array([score_of(objective.criterion, 1.0, total) for total in totals])
-    records["score_found"], records["score_best"] = found_gains * units, best_gains * units
-    records["found_best"] = z == best
+    records = np.empty(len(best), _CHANCES)
+    records["p_best"] = probabilities[np.arange(len(best)), best // 2]
+    records["p_near"] = probabilities.sum(axis=1, where=is_near)
+    records["p_near_uniform"] = is_near.mean(axis=1)
+    records[best == 0] = np.nan
     return records

@@ -12,7 +12,9 @@ from distdt.engine import SERIAL
 from distdt.qaoa.tuning import Examples
 
 
-def synthetic_tables(n_values: int, count: int, random: np.random.Generator) -> list[np.ndarray]:
+def synthetic_tables(
+    n_values: int, count: int, random: np.random.Generator, n_classes: int | None = None
+) -> list[np.ndarray]:
     """Tables like those met anywhere in a tree: a few rows or many, and some values rare."""
 
     def log_uniform(low: float, high: float) -> int:
@@ -20,11 +22,11 @@ def synthetic_tables(n_values: int, count: int, random: np.random.Generator) -> 
 
     tables: list[np.ndarray] = []
     while len(tables) < count:
-        n_classes, n_rows = log_uniform(2, 17), log_uniform(3 * n_values, 30_000)
+        width, n_rows = n_classes or log_uniform(2, 17), log_uniform(3 * n_values, 30_000)
         frequencies = random.lognormal(0, random.uniform(0.5, 2.5), n_values)
         sizes = 1 + random.multinomial(n_rows, frequencies / frequencies.sum())
-        prior = random.normal(0, random.uniform(0.3, 1.5), n_classes)
-        odds = np.exp(prior + random.normal(0, random.uniform(0.3, 2), (n_values, n_classes)))
+        prior = random.normal(0, random.uniform(0.3, 1.5), width)
+        odds = np.exp(prior + random.normal(0, random.uniform(0.3, 2), (n_values, width)))
         table = random.multinomial(sizes, odds / odds.sum(axis=1, keepdims=True))
         if (table * table.sum() != np.outer(sizes, table.sum(axis=0))).any():  # some split scores
             tables.append(table[:, table.any(axis=0)])

@@ -1,4 +1,4 @@
-"""Mannapov's four experiments, each beside a control that shows what QAOA adds."""
+"""Mannapov's four experiments, each beside controls that show what QAOA adds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from distdt.cart.options import Options
-from distdt.cart.split.sampled import QAOA, Uniform
+from distdt.cart.rows.local import LocalRows
+from distdt.cart.split.sampled import QAOA
 from distdt.data.datasets import load_dataset
 from distdt.engine import Engine
 from distdt.fit import fit, rows_of_reading
 from distdt.runs import RunWriter
-from distdt.tree import q_tree
+from distdt.tree import Tree, q_tree
 
 HEIGHTS = {
     "car": (3, 5, 7),
@@ -27,47 +28,49 @@ def reproduce_paper(
     names: Sequence[str],
     solver: QAOA,
     few_shots: Sequence[int],
-    seed: int,
+    seeds: Sequence[int],
     engine: Engine,
     run: RunWriter,
     progress: Callable[[float], None],
 ) -> list[dict[str, Any]]:
     """Store the trees, and return a row for each data set and height.
 
-    A row is the metrics of the paper's QAOA tree, with `exact_nodes`, and with Q_tree for each of
-    the few shots in `q_tree_qaoa_N` and `q_tree_uniform_N`.
+    A row is the metrics of the paper's QAOA tree, with `exact_nodes`, and with the mean Q_tree over
+    the seeds in `q_tree_SOLVER_N`, for each solver at each of the few shots.
     """
-    controls = [
-        control
-        for shots in few_shots
-        for control in (replace(solver, shots=shots), Uniform(shots=shots))
-    ]
+    few = [replace(solver, shots=shots) for shots in few_shots]
+    studied = [one for qaoa in few for one in (qaoa, *qaoa.controls())]
     rows, digest = [], sha256()
     n_rows = sum(len(HEIGHTS[name]) for name in names)
     for name in names:
         data = rows_of_reading(load_dataset(name), Options(), engine)
         digest.update(str(data.fingerprint()).encode())
-        # A node's split does not depend on the height, so a control's lower trees are its tallest
-        # one cut short. The two trees that the paper compares are grown afresh for each height.
-        tallest = [
-            fit(data, Options(max(HEIGHTS[name]), solver=control, seed=seed)).tree
-            for control in controls
-        ]
-        for height in HEIGHTS[name]:
-            models = [
-                fit(data, Options(height)),
-                fit(data, Options(height, solver=solver, seed=seed)),
-            ]
+        exacts = [fit(data, Options(height)) for height in HEIGHTS[name]]
+        tallest = exacts[-1].options
+        plan = [replace(tallest, solver=one, seed=seed) for one in studied for seed in seeds]
+        shared = LocalRows(data.dataset), [model.tree for model in exacts], HEIGHTS[name]
+        found = np.array(list(engine.map(_q_trees, plan, shared=shared)))
+        means = found.reshape(len(studied), len(seeds), -1).mean(axis=1)
+        for height, model, of_height in zip(HEIGHTS[name], exacts, means.T.tolist(), strict=True):
+            models = model, fit(data, Options(height, solver=solver, seed=seeds[0]))
             exact, row = models[0].tree, models[1].metrics(name)
             row |= {"q_tree": q_tree(exact, models[1].tree), "exact_nodes": len(exact)}
-            for control, tree in zip(controls, tallest, strict=True):
-                cut = tree.cut(np.asarray(tree.depth >= height))
-                row[f"q_tree_{control.name}_{control.shots}"] = q_tree(exact, cut)
-            for model in models:
-                label = f"{name}-h{height}-{model.options.solver_name}"
-                run.write_tree(model.tree, label, model.description())
+            row["seeds"] = len(seeds)
+            for one, mean in zip(studied, of_height, strict=True):
+                row[f"q_tree_{one.name}_{one.shots}"] = mean
+            for stored in models:
+                label = f"{name}-h{height}-{stored.options.solver_name}"
+                run.write_tree(stored.tree, label, stored.description())
             rows.append(row)
             progress(len(rows) / n_rows)
     run.fingerprint = digest.hexdigest()
     run.write_metrics(rows)
     return rows
+
+
+def _q_trees(
+    rows: LocalRows, exacts: list[Tree], heights: Sequence[int], options: Options
+) -> list[float]:
+    """A node's split does not depend on the height, so lower trees are the tallest cut short."""
+    tree = fit(rows, options).tree
+    return [q_tree(it, tree.cut(tree.depth >= h)) for it, h in zip(exacts, heights, strict=True)]

@@ -10,8 +10,8 @@ import numpy as np
 
 from distdt.cart.criteria import CRITERIA
 from distdt.cart.split.sampled import QAOA
+from distdt.cart.split.sampled.controls import MOST_LAYERS
 from distdt.cart.split.sampled.objective import Objective
-from distdt.cart.split.sampled.qaoa import MOST_LAYERS
 from distdt.checks import whole_number
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError

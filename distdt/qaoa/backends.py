@@ -79,7 +79,7 @@ class Aer(Native):
         return _misread(np.array(rows), simulator.options.noise_model)
 
     def _simulator(self, method: str) -> Any:
-        _load_qiskit()
+        load_qiskit()
         from qiskit_aer import AerSimulator
 
         model = self.noise.model() if isinstance(self.noise, Noise) else self.noise
@@ -130,7 +130,7 @@ def is_noise_model(value: object) -> bool:
 
 
 @functools.cache
-def _load_qiskit() -> None:
+def load_qiskit() -> None:
     """On a thread that never ends, which an engine's threads do.
 
     Qiskit 2.6's allocator, mimalloc, crashes the process if the thread that loaded it has ended.

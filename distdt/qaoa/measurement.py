@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distdt.compiled import kernel, subroutine
-from distdt.hashing import GOLDEN, scramble
+from distdt.hashing import random_fraction, random_word
 
 
 class Samples(NamedTuple):
@@ -38,23 +38,11 @@ def guess(qubits: int, shots: int, streams: np.ndarray) -> Samples:
     return Samples(z, np.ones_like(z))
 
 
-@subroutine
-def _random_word(stream: np.ndarray) -> np.uint64:
-    stream[0] += GOLDEN
-    return scramble(stream[0])
-
-
-@subroutine
-def _random_fraction(stream: np.ndarray) -> float:
-    """Uniform, and strictly between 0 and 1."""
-    return (float(_random_word(stream) >> np.uint64(12)) + 0.5) * 2.0**-52
-
-
 @kernel(allocates=False)
 def _fill_at_random(z: np.ndarray, mask: int, streams: np.ndarray) -> None:
     for i in range(len(z)):
         for shot in range(z.shape[1]):
-            z[i, shot] = np.int64(_random_word(streams[i:])) & mask
+            z[i, shot] = np.int64(random_word(streams[i:])) & mask
 
 
 @kernel(allocates=False)
@@ -71,7 +59,7 @@ def _draw(
         stream, left = streams[i:], shots
         outcome, edge, place = -1, 0.0, 0
         while left:
-            lowest = 1.0 - (1.0 - edge) * _random_fraction(stream) ** (1.0 / left)
+            lowest = 1.0 - (1.0 - edge) * random_fraction(stream) ** (1.0 / left)
             while True:
                 outcome += 1
                 edge += probabilities[i, outcome]
@@ -94,7 +82,7 @@ def _binomial(n: int, chance: float, stream: np.ndarray) -> int:
 
 @subroutine
 def _binomial_by_inversion(n: int, p: float, stream: np.ndarray) -> int:
-    rest = _random_fraction(stream)
+    rest = random_fraction(stream)
     if rest <= 1.0 - n * p:  # a lower bound on the chance of 0, which spares most calls a power
         return 0
     k, mass = 0, (1.0 - p) ** float(n)
@@ -113,7 +101,7 @@ def _binomial_by_rejection(n: int, p: float, stream: np.ndarray) -> int:
     a = -0.0873 + 0.0248 * b + 0.01 * p
     mode = math.floor((n + 1) * p)
     while True:
-        u, v = _random_fraction(stream) - 0.5, _random_fraction(stream)
+        u, v = random_fraction(stream) - 0.5, random_fraction(stream)
         margin = 0.5 - abs(u)
         k = math.floor((2.0 * a / margin + b) * u + n * p + 0.5)
         if k < 0 or k > n:

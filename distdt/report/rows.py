@@ -9,11 +9,11 @@ from distdt.report.blocks import Row, Table, View, text_of
 OVER_SEEDS = "Mean over seeds; a band is their range."
 TREE_SETTINGS = (
     "dataset", "height", "criterion", "branching", "min_samples_split", "min_samples_leaf",
-    "exact_limit",
+    "exact_limit", "prune", "folds", "test_size",
 )  # fmt: skip
 SOLVER_SETTINGS = (
     "solver", "layers", "shots", "noise", "mixer", "encoding", "angles", "variational", "backend",
-    "wide", "max_qubits", "method", "time_limit",
+    "wide", "max_qubits", "budget", "own_options", "method", "time_limit",
 )  # fmt: skip
 _SETTINGS = (*TREE_SETTINGS, *SOLVER_SETTINGS, "seed")
 
@@ -51,12 +51,13 @@ def views_of(rows: Sequence[Row]) -> list[View]:
     views = []
     for group in grouped(rows, *TREE_SETTINGS).values():
         sampled = [row for row in group if row.get("shots")]
-        exact = next((row["tree"] for row in group if row.get("solver") == "exact"), None)
+        exact = {row.get("seed"): row["tree"] for row in group if row.get("solver") == "exact"}
         for row in sampled or group:
             title = described(row, names) or row["tree"]
             if sampled:
                 title += f" (Q_tree {text_of(row['q_tree'])})"
-            views.append(View(title, (exact, row["tree"]) if sampled else (row["tree"],)))
+            partner = exact.get(row.get("seed"), next(iter(exact.values()), None))
+            views.append(View(title, (partner, row["tree"]) if sampled else (row["tree"],)))
     return views
 
 

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from distdt.experiments.work import TITLES
 from distdt.report.blocks import Contents, Fact, Row, Table, View, text_of
 from distdt.report.charts import Chart, means
 from distdt.report.rows import OVER_SEEDS, grouped, metrics_table, views_of
 from distdt.runs import Run
 
 _Q_TREE = "Q_tree is the share of positions at which a tree agrees with the exact one."
-_WORK = {
-    "height": "h", "problems": "circuits", "by_subsets": "subsets", "by_groupings": "groupings",
-    "by_qaoa": "QAOA", "qubits": "qubits", "cx": "CX",
-}  # fmt: skip
 
 
 def reproduce_contents(run: Run) -> Contents:
@@ -22,10 +19,13 @@ def reproduce_contents(run: Run) -> Contents:
         for name in rows[0]
         if (found := re.fullmatch(r"q_tree_(\w+)_(\d+)", name))
     }
-    shown = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"} | controls
+    shown = {"height": "h", "exact_nodes": "nodes", "q_tree": "Q_tree"}
+    shown |= {"exact_splits": "exact splits"} if "exact_splits" in rows[0] else {}
+    shown |= controls
+    over = f"as means over {rows[0]['seeds']} seeds" if "seeds" in rows[0] else "for one seed"
     return Contents(
         "Mannapov's experiments",
-        f"{_Q_TREE} Beside the paper's setting stand QAOA and blind guessing at a few shots.",
+        f"{_Q_TREE} Beside the paper's setting are QAOA and its controls at a few shots, {over}.",
         [_identical("QAOA", rows), Fact("Shots", text_of(rows[0]["shots"]), "for each circuit")],
         [
             View(f"{name}, h = {h}", (f"{name}-h{h}-exact", f"{name}-h{h}-qaoa"))
@@ -46,11 +46,13 @@ def compare_contents(run: Run) -> Contents:
     rows = run.metrics.to_pylist()
     sampled = [row for row in rows if row["solver"] != "exact"]
     titles = {"height": "h", "q_tree": "Q_tree", "low": "95% from", "high": "to"}
-    summary = run.table("summary").rename_columns(titles).to_pylist()
+    titles["exact_splits"] = "exact splits"
+    summary = [{titles.get(k, k): row[k] for k in row} for row in run.table("summary").to_pylist()]
     by_height = means(sampled, "solver", "height", "q_tree")
     contents = Contents(
         f"QAOA against the exact tree: {rows[0]['dataset']}",
-        f"{_Q_TREE} The uniform solver is the control: the same shots, drawn blindly.",
+        f"{_Q_TREE} Of the controls, uniform draws the same shots blindly, and hill and anneal "
+        "score shots × p splits.",
         [
             *(_identical(name, group) for name, group in grouped(sampled, "solver").items()),
             Fact("Shots", text_of(sampled[0]["shots"]), "for each circuit"),
@@ -100,6 +102,7 @@ def _evidence(run: Run) -> Iterator[Chart | Table]:
         caption = "Mean and range over the circuits of the tallest tree."
         names = "qubits", "probability of the best split"
         yield Chart.of("Chance that one shot is the best split", series, names, caption, log_y=True)
-    work = run.table("work").select(list(_WORK)).rename_columns(_WORK).to_pylist()
+    stored = run.table("work").to_pylist()
+    work = [{title: row[key] for key, title in TITLES.items() if key in row} for row in stored]
     caption = "Score evaluations for one tree by each method, and the size of its widest circuit."
     yield Table.of("Work", work, caption)

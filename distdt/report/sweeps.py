@@ -74,7 +74,8 @@ def _along(rows: Sequence[Row], x: str, y: str) -> Iterator[Chart]:
             continue
         shots = {row["shots"] for row in kept}
         if x in ("layers", "noise"):
-            kept += [row for row in group if row["solver"] == "uniform" and row["shots"] in shots]
+            flat = (row for row in group if row["solver"] != "qaoa" and row.get(x) is None)
+            kept += [row for row in flat if row["shots"] in shots]
         named = list(dict.fromkeys(["solver", *varying(kept, of_line)]))
         series = means([{**row, "line": described(row, named)} for row in kept], "line", x, y)
         fixed = [n for n in ("height", "layers", "shots") if n != x and n not in named]

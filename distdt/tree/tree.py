@@ -74,6 +74,14 @@ class Tree:
         return int(np.count_nonzero(self.is_leaf))
 
     @property
+    def n_exact_splits(self) -> int | None:
+        """Those that no sampled solver found; None if the tree does not say."""
+        if self.solver is None:
+            return None
+        is_exact = np.array([*self.solvers, ""]) == "exact"
+        return int(np.count_nonzero(is_exact[self.solver]))
+
+    @property
     def height(self) -> int:
         return int(self.depth[-1])
 

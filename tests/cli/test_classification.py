@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import distdt
+from distdt.data.datasets import load_dataset
 from tests.cart.reference import mixed_table
 
 
@@ -148,7 +149,7 @@ def test_results_are_utf8_whatever_the_locale(cli, tmp_path):
         ("fit data.csv --target kind --max-depth -1 --out run --overwrite", "--max-depth"),
         ("fit data.csv --target kind --prune much --out run --overwrite", "--prune"),
         ("fit data.csv --target kind --test-size 7 --out run --overwrite", "--test-size"),
-        ("fit data.csv --target kind --solver qaoa --out run --overwrite", "'wide'"),
+        ("fit data.csv --target kind --solver qaoa --wide refuse --out run --overwrite", "'wide'"),
         ("predict absent data.csv", "absent does not exist"),
         ("predict run empty.csv", "no data rows"),
         ("predict run data.csv --out empty.csv", "--overwrite"),
@@ -187,6 +188,14 @@ def test_reproduce_gives_the_papers_tables(cli, shared, tmp_path, monkeypatch):
     sizes = [7, 19, 55, 9, 33, 101, 283, 15, 63, 243, 1205, 15, 63, 253, 1553, 9305]
     assert metrics["nodes"].tolist() == metrics["exact_nodes"].tolist() == sizes
     assert metrics["q_tree_uniform_4"].mean() < metrics["q_tree_qaoa_4"].mean()
+    car = load_dataset("car").table.to_pandas()
+    models = (
+        distdt.TreeClassifier(7, solver=distdt.Uniform(shots=4), random_state=n) for n in range(10)
+    )
+    trees = (model.fit(car.drop(columns="class"), car["class"]).tree_ for model in models)
+    exact = distdt.load("runs/reproduce", "car-h7-exact").tree_
+    mean = sum(distdt.q_tree(exact, tree) for tree in trees) / 10
+    assert (metrics["seeds"][2], metrics["q_tree_uniform_4"][2]) == (10, pytest.approx(mean))
     assert len(distdt.load("runs/reproduce", "car-h7-qaoa").tree_) == 55
 
 

@@ -7,10 +7,13 @@ from distdt.cart.options import Options
 from distdt.cart.split.tables import tables_of
 from distdt.data.reading import ReadOptions, read_table
 from distdt.experiments.compare import interval
-from distdt.experiments.evidence import shots_needed, split_evidence
+from distdt.experiments.evidence import evidence_of, shots_needed
+from distdt.fit import fit
 from distdt.runs import open_run
-from tests.cart.fitting import grow, rows_of
+from tests.cart.fitting import rows_of
 from tests.cart.sampled import slow
+
+SAMPLED = "qaoa", "uniform", "hill", "anneal"
 
 
 @pytest.fixture
@@ -38,7 +41,7 @@ def compare(cli, data, tmp_path):
 def test_metrics_describe_the_stored_trees(compare):
     outcome, run = compare("--heights", "2,4", "--shots", 2, "--seeds", 3, "--seed", 5)
     metrics = run.metrics.to_pandas()
-    assert metrics["solver"].value_counts().to_dict() == {"qaoa": 6, "uniform": 6, "exact": 2}
+    assert metrics["solver"].value_counts().to_dict() == {"exact": 2} | dict.fromkeys(SAMPLED, 6)
     assert set(metrics["seed"]) == {5, 6, 7}
     for row in metrics.itertuples():
         exact, tree = run.tree(f"h{row.height}-exact"), run.tree(row.tree)
@@ -76,7 +79,8 @@ def test_evidence_matches_the_tree_and_brute_force(compare, backend):
     root = run.table("work").to_pylist()[0]
     assert root["problems"] == 3
     assert (root["by_subsets"], root["by_groupings"]) == (255 + 3 + 31, 7 * (8 + 2 + 5))
-    assert (root["by_cheaper"], root["by_qaoa"]) == (56 + 3 + 31, 3 * 2 * 5)
+    assert (root["by_cheaper"], root["by_qaoa"]) == (56 + 3 + 31, 3 * 2 * 6 + 256 + 4 + 32)
+    assert (root["by_local_search"], root["for_angles"]) == (3 * 2 * 5, 256 + 4 + 32)
     assert (root["qubits"], root["cx"]) == (9, 5 * 510)
 
 
@@ -95,8 +99,9 @@ def test_evidence_covers_exactly_the_problems_that_were_solved(data, branching, 
     dataset = rows_of(read_table(data, ReadOptions(), target="y").table, "y")
     solver = QAOA(shots=1, wide="exact", max_qubits=8)
     settings = Options(7, branching=branching, solver=solver, min_samples_leaf=2)
-    tree, n_solved = grow(dataset, settings), len(solved)
-    splits = split_evidence(dataset, settings)
+    recorded = []
+    tree, n_solved = fit(dataset, settings, solved=recorded).tree, len(solved)
+    splits = evidence_of(recorded, settings)
     assert len(splits) == n_solved > 20
     tables = tables_of([np.array(counts) for counts in splits["counts"].to_pylist()])
     assert sorted(each(tables)) == sorted(solved[:n_solved])
@@ -106,13 +111,24 @@ def test_evidence_covers_exactly_the_problems_that_were_solved(data, branching, 
 
 
 def test_a_wide_attribute_is_refused_or_solved_exactly_on_record(cli, compare, data, tmp_path):
-    refused = cli("compare", data, "--target", "y", "--max-qubits", 8, "--out", tmp_path / "run")
+    narrow = "--max-qubits", 8, "--wide", "refuse"
+    refused = cli("compare", data, "--target", "y", *narrow, "--out", tmp_path / "run")
     assert (refused.status, refused.out) == (2, "")
     assert "'wide' has 9 values" in refused.err
     assert not (tmp_path / "run").exists()
     _, run = compare("--max-qubits", 8, "--wide", "exact")
     assert run.details["wide_columns"] == ["wide"]
-    assert set(run.table("splits")["feature"].to_pylist()) == {"narrow", "middle"}
+    splits = run.table("splits").to_pandas()
+    assert splits["values"].max() <= 8
+    assert splits.query("feature == 'wide'")["depth"].min() == 1
+
+
+def test_a_decomposed_attribute_counts_all_its_circuits(compare):
+    outcome, run = compare("--max-qubits", 6, "--heights", 1, "--seeds", 1)
+    (wide,) = run.table("splits").to_pandas().query("feature == 'wide'").itertuples()
+    assert (wide.values, wide.qubits, pd.isna(wide.p_best), wide.runs >= 6) == (9, 6, True, True)
+    assert run.table("work")["runs"].to_pylist() == [wide.runs + 2]
+    assert "0 of 1" in outcome.out  # splits that the exact solver found
 
 
 @pytest.mark.parametrize("options", [("--heights", 0), ("--drop", "wide,narrow,middle")])
@@ -135,6 +151,7 @@ def test_noise_from_the_command_line(compare):
         ("compare", ("--shots", 0), "shots"),
         ("compare", ("--noise", "loud"), "noise"),
         ("compare", ("--angles", "absent.json"), "absent.json"),
+        ("fit", ("--solver", "qaoa", "--evaluations", 9), "Add --solver hill"),
         ("fit", ("--shots", 4), "--shots means nothing to the exact solver"),
         ("fit", ("--solver", "uniform", "--layers", 2), "--layers means nothing"),
     ],
@@ -150,5 +167,6 @@ def test_shots_needed():
 
 
 def test_interval():
-    assert interval([0.4, 0.5, 0.6]) == pytest.approx((0.5, 0.2516, 0.7484), abs=1e-4)
-    assert interval([0.4]) == (0.4, None, None)
+    assert interval([0.4, 0.6] * 5) == pytest.approx((0.5, 0.4246, 0.5754), abs=1e-4)
+    assert interval([0.4, 0.6] * 4) == (0.5, None, None)
+    assert interval([1.0] * 20) == (1, None, None)

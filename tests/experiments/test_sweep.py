@@ -35,7 +35,7 @@ def grown(monkeypatch):
     monkeypatch.setattr(
         classification,
         "fit",
-        lambda data, settings: calls.append(settings) or fit(data, settings),
+        lambda data, settings, **more: calls.append(settings) or fit(data, settings, **more),
     )
     return calls
 
@@ -133,7 +133,8 @@ def test_a_mistake_is_refused_before_any_work(cli, config, grown, tmp_path, text
 
 
 def test_a_failed_cell_is_recorded_and_alone_is_tried_again(cli, config, grown, tmp_path):
-    grid = config(f'[[classification]]\ndata = {FILE}\nsolver = "qaoa"\nmax_qubits = [3, 5]')
+    solver = 'solver = "qaoa"\nwide = "refuse"\nmax_qubits = [3, 5]'
+    grid = config(f"[[classification]]\ndata = {FILE}\n{solver}")
     status, _, err = cli("sweep", grid, "--out", tmp_path / "run")
     assert status == 1
     assert "1 of 3 cells failed" in err

@@ -217,6 +217,7 @@ def test_sweep(make, visit, tmp_path, monkeypatch):
         height = 3
         solver = "qaoa"
         max_qubits = 2
+        wide = "refuse"
         [[identification]]
         table = "birds.csv"
         """

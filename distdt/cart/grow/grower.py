@@ -35,11 +35,11 @@ def grow(
     monitor: Monitor | None = None,
 ) -> Tree:
     """The unpruned tree. It depends on the data and the options alone."""
-    log = grow_log(rows.open(options, sample, ignored), monitor)
+    log = _grow_log(rows.open(options, sample, ignored), monitor)
     return rows.recounted(build_tree(log, rows.target, options.solver_name), sample)
 
 
-def grow_log(partition: Partition, monitor: Monitor | None = None) -> SplitLog:
+def _grow_log(partition: Partition, monitor: Monitor | None = None) -> SplitLog:
     log = SplitLog(partition.roots)
     if monitor:
         monitor.resume(log, partition)
@@ -72,11 +72,13 @@ def grow_log(partition: Partition, monitor: Monitor | None = None) -> SplitLog:
         log.renumber_and_graft(roots.ids, splits)
         if monitor:
             monitor.advance(roots)
+    if monitor:
+        monitor.finish()
     return log
 
 
 def _grow_all(partition: Partition) -> Splits:
-    return grow_log(partition).splits()
+    return _grow_log(partition).splits()
 
 
 def _cut(frontier: Frontier, size: int) -> list[Frontier]:

@@ -12,7 +12,7 @@ from distdt.cart.options import Options
 from distdt.cart.rows.histogram import plan_subtraction, subtract_siblings
 from distdt.cart.rows.sample import ALL_ROWS, Sample
 from distdt.cart.rules import Rules
-from distdt.cart.split.finder import UNSAMPLED
+from distdt.cart.split.finder import UNSAMPLED, Sampled
 from distdt.cart.split.splitter import NO_SAMPLES, Splitter
 from distdt.cart.split.tables import Tables, categorical_tables
 from distdt.cart.split_log import SplitLog
@@ -39,6 +39,16 @@ class Orders(NamedTuple):
     options: Options
     rules: Rules
     ignored: list[int]
+
+
+class Solved(NamedTuple):
+    """Tables that a sampled solver was given, with the fields of its `Answers`."""
+
+    nodes: np.ndarray
+    features: np.ndarray
+    tables: Tables
+    sides: np.ndarray
+    n_runs: np.ndarray
 
 
 class Rows(ABC):
@@ -86,15 +96,14 @@ class Partition(ABC):
     ) -> None:
         """`engine` runs a sampled solver's simulations."""
         self.roots, self.splitter, self.options, self._engine = roots, splitter, options, engine
-        # If a list, it gets the nodes, the columns and the tables that a sampled solver is given.
-        self.problems: list[tuple[np.ndarray, np.ndarray, Tables]] | None = None
+        self.solved: list[Solved] | None = None  # if a list, it is added to
         cells, n_planes = (
             splitter.layout.n_cells + 1,
             roots.stats.shape[1] + splitter.rules.weighted,
         )
         if sampler := options.sampler:
-            widths = np.minimum(splitter.layout.columns["n_codes"], sampler.max_values)
-            cells += int(widths.sum()) // 2
+            widths = splitter.layout.columns["n_codes"][~splitter.layout.columns["is_real"]]
+            cells += int(widths.sum(dtype=np.int64)) // 2
         budget = _ROUND_TRIP_FRONTIER_BYTES if is_remote or sampler else _FRONTIER_BYTES
         self.max_nodes = max(8, budget // (4 * n_planes * cells))  # of a frontier
 
@@ -132,16 +141,17 @@ class Partition(ABC):
         ignored = np.flatnonzero(self.splitter.layout.columns["is_ignored"]).tolist()
         return Orders(grow_all, self.options, self.splitter.rules, ignored)
 
-    def _sample(self, nodes: Nodes, histograms: np.ndarray) -> np.ndarray:
+    def _sample(self, nodes: Nodes, histograms: np.ndarray) -> Sampled:
         sampler, splitter = self.options.sampler, self.splitter
         if sampler is None:
             return NO_SAMPLES
         tables, has_table = categorical_tables(
-            splitter, nodes, histograms, self.lists, sampler.max_values
+            splitter, nodes, histograms, self.lists, sampler.widest_taken
         )
-        if self.problems is not None:
+        sides, n_runs = sampler.answers(tables, splitter.rules, self.options.seed, self._engine)
+        if self.solved is not None:
             places, features = np.nonzero(has_table)
-            self.problems.append((nodes.ids[places], features, tables))
-        samples = np.full(has_table.shape, UNSAMPLED, np.int64)
-        samples[has_table] = sampler.solve(tables, splitter.rules, self.options.seed, self._engine)
-        return samples
+            self.solved.append(Solved(nodes.ids[places], features, tables, sides, n_runs))
+        starts = np.full(has_table.shape, UNSAMPLED, np.int64)
+        starts[has_table] = np.cumsum(tables.n_values) - tables.n_values
+        return Sampled(starts, sides)

@@ -11,6 +11,7 @@ from distdt.cart.nodes import Frontier, Nodes
 from distdt.cart.rows.histogram import count, plan_subtraction, subtract_siblings
 from distdt.cart.rows.partitioner import PartitionScratch, partition
 from distdt.cart.rows.slices import NodeSlices
+from distdt.cart.split.finder import Sampled
 from distdt.cart.split.splitter import NO_SAMPLES, Sizes, write_splits
 from distdt.cart.split.workspace import Workspace
 from distdt.cart.splits import Splits, open_children
@@ -42,7 +43,7 @@ def _descend(
     histograms: np.ndarray,
     matrix: Matrix,
     lists: Lists,
-    scratch: tuple[Workspace, PartitionScratch, np.ndarray, np.ndarray],
+    scratch: tuple[Workspace, PartitionScratch, np.ndarray, Sampled],
     numbers: tuple[int, int, int],
     room: Splits,
 ) -> tuple[Sizes, tuple[np.ndarray, ...], np.ndarray]:

@@ -1,5 +1,7 @@
 """Find the best split of one node (Mannapov's Algorithms 2 and 3)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from distdt.cart.criteria import fill_cell_bounds
@@ -19,19 +21,28 @@ from distdt.cart.split.subsets import (
 from distdt.cart.split.workspace import ColumnScratch, NodeRows, Workspace
 from distdt.compiled import pasted, subroutine
 
-UNSAMPLED = -1  # in place of a sampled z: search this table exactly
+UNSAMPLED = -1  # in place of a start: search this table exactly
+UNLIMITED_WORK = 2**62
 
 _WORK_A_ROW, _MOST_ROW_WORK = 2**12, 2**30
 _FEW_VALUES = 5  # whose subsets are quicker to score than to bound
 
 
+class Sampled(NamedTuple):
+    """The splits that a sampled solver found. Both arrays are empty if there is no such solver."""
+
+    starts: np.ndarray  # for each column, of one node or of many: its place in `sides`
+    sides: np.ndarray  # as in `Answers`
+
+
 @pasted
-def find_best(node: Node, rows: NodeRows, samples: np.ndarray, space: Workspace) -> None:
-    """Writes `space.best`. `samples` is empty, or has each column's z: 0 for none, or UNSAMPLED."""
+def find_best(node: Node, rows: NodeRows, sampled: Sampled, space: Workspace) -> None:
+    """Writes `space.best`."""
     state, most_sure = space.best.state, _most_values_always_exact(node)
     for feature in space.columns.order[: _rank_columns(node, rows, most_sure, space.columns)]:
-        z = samples[feature] if len(samples) else UNSAMPLED
-        if z != UNSAMPLED:
+        start = sampled.starts[feature] if len(sampled.starts) else UNSAMPLED
+        z = sampled.sides[len(sampled.sides) if start == UNSAMPLED else start :]
+        if len(z):
             state["unsearched_bound"] = np.inf
         if space.columns.upper_bounds[feature] < state["min_gain"]:
             continue
@@ -94,7 +105,7 @@ def _bound_of(scratch: ColumnScratch, start: int, n_codes: int) -> float:
 
 @pasted
 def _search_column(
-    node: Node, rows: NodeRows, feature: int, z: int, most_sure: int, space: Workspace
+    node: Node, rows: NodeRows, feature: int, z: np.ndarray, most_sure: int, space: Workspace
 ) -> None:
     column, candidate, best, n_values = rows.columns[feature], space.candidate, space.best, 0
     spend(best, (node.stats[node.m + 1] if column["is_presorted"] else column["n_codes"]) * node.m)
@@ -119,10 +130,10 @@ def _search_column(
     if column["is_real"]:
         scan_table(node, table, column["missing_code"], candidate.stats, best)
     elif n_values > 1 and not _has_small_branch(node, table):
-        if z == UNSAMPLED:
-            best.state["allowance"] = 2**62 if n_values <= most_sure else _allowance(node)
+        if not len(z):
+            best.state["allowance"] = UNLIMITED_WORK if n_values <= most_sure else _allowance(node)
             _search_partitions(node, table, space)
-        elif z > 0:
+        else:
             try_sample(node, table, candidate, z, best)
 
 

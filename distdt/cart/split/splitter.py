@@ -9,12 +9,12 @@ from distdt.cart.layout import Layout, Lists
 from distdt.cart.nodes import Nodes
 from distdt.cart.rules import Rules, is_open
 from distdt.cart.split.best import Node, Table, add, clear, forget
-from distdt.cart.split.finder import UNSAMPLED, find_best
+from distdt.cart.split.finder import UNSAMPLED, Sampled, find_best
 from distdt.cart.split.workspace import Workspace, rows_of, table_of, workspace_for, written_node
 from distdt.cart.splits import Splits
 from distdt.compiled import kernel, subroutine
 
-NO_SAMPLES = np.empty((0, 0), np.int64)
+NO_SAMPLES = Sampled(np.empty((0, 0), np.int64), np.empty(0, np.uint8))
 
 Sizes = tuple[int, int, int, int]  # of Splits: its records, children, codes and stats
 
@@ -29,9 +29,8 @@ class Splitter(NamedTuple):
         return workspace_for(*self)
 
     def best_splits(
-        self, nodes: Nodes, histograms: np.ndarray, lists: Lists, samples: np.ndarray = NO_SAMPLES
+        self, nodes: Nodes, histograms: np.ndarray, lists: Lists, samples: Sampled = NO_SAMPLES
     ) -> Splits:
-        """`samples[node, column]` is as in `find_best`."""
         n_nodes, n_rows = len(nodes.ids), nodes.total_rows
         n_codes = min(n_nodes * self.layout.most_tabulated, n_rows)
         n_children = max(2 * n_nodes, n_codes if self.rules.multiway else 0)
@@ -48,7 +47,7 @@ def write_splits(
     columns: np.ndarray,
     histograms: np.ndarray,
     lists: Lists,
-    samples: np.ndarray,
+    samples: Sampled,
     space: Workspace,
     splits: Splits,
     sizes: Sizes,
@@ -59,10 +58,10 @@ def write_splits(
     for place in range(len(nodes.ids)):
         node = written_node(nodes.stats[place], nodes.n_rows[place], space.node)
         rows = rows_of(nodes.ids[place], columns, histograms[place], lists)
-        z = samples[place] if len(samples) else nodes.ids[:0]
+        starts = samples.starts[place] if len(samples.starts) else nodes.ids[:0]
         forget(space.best)
         if is_open(node.rules, nodes.depths[place], nodes.n_rows[place], node.m):
-            find_best(node, rows, z, space)
+            find_best(node, rows, Sampled(starts, samples.sides), space)
 
         split, feature = splits.records[n_records + place], best["feature"]
         split["node"], split["depth"] = nodes.ids[place], nodes.depths[place]
@@ -71,7 +70,7 @@ def write_splits(
         if feature < 0:
             continue
         split["score"] = score_of(node.rules.criterion, best["gain"], node.stats[node.m])
-        split["is_sampled"] = len(z) > 0 and z[feature] != UNSAMPLED
+        split["is_sampled"] = len(starts) > 0 and starts[feature] != UNSAMPLED
         table = Table(feature, space.table.stats[:0], space.table.codes[:0])
         if columns[feature]["is_real"]:
             split["low"], split["high"] = best["low"], best["high"]

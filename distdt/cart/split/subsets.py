@@ -152,12 +152,14 @@ def _sort_by_weight(weights: np.ndarray, order: np.ndarray) -> None:
 
 
 @subroutine
-def try_sample(node: Node, table: Table, candidate: Candidate, z: int, best: Best) -> None:
+def try_sample(node: Node, table: Table, candidate: Candidate, z: np.ndarray, best: Best) -> None:
+    """`z` starts with a side for each value."""
     start_empty(node, table, candidate)
     for value in range(len(table.codes)):
-        if z >> value & 1:
+        if z[value]:
             move(node, table, candidate, value)
-    try_candidate(node, table, candidate, best)
+    if candidate.stats[node.m]:
+        try_candidate(node, table, candidate, best)
 
 
 @subroutine

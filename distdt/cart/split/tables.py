@@ -16,6 +16,7 @@ from distdt.cart.split.workspace import rows_of, table_of, written_node
 from distdt.compiled import kernel
 from distdt.data.dataset import MAX_WEIGHT
 from distdt.errors import InputError
+from distdt.tree.ragged import spans
 
 
 class Tables(NamedTuple):
@@ -35,6 +36,21 @@ class Tables(NamedTuple):
         return cls(cells[: starts[-1]], starts, n_values, n_classes)
 
     @classmethod
+    def of_stats(cls, stats: Sequence[np.ndarray]) -> "Tables":
+        cells = np.concatenate([table.ravel() for table in stats], dtype=np.int64)
+        n_values, widths = np.array([table.shape for table in stats], np.int64).T.copy()
+        return cls.of(cells, n_values, widths - 2)
+
+    def each(self) -> list[np.ndarray]:
+        """The stats of each table."""
+        bounds = zip(self.starts.tolist(), self.starts[1:].tolist(), self.n_values, strict=False)
+        return [self.cells[start:stop].reshape(n_values, -1) for start, stop, n_values in bounds]
+
+    def take(self, which: np.ndarray) -> "Tables":
+        starts, places = spans(self.starts[:-1], self.starts[1:], which)
+        return Tables(self.cells[places], starts, self.n_values[which], self.n_classes[which])
+
+    @classmethod
     def joined(cls, parts: "Sequence[Tables]") -> "Tables":
         cells, _, n_values, n_classes = map(np.concatenate, zip(*parts, strict=True))
         return cls.of(cells, n_values, n_classes)
@@ -42,9 +58,7 @@ class Tables(NamedTuple):
 
 def tables_of(counts: Sequence[np.ndarray]) -> Tables:
     """From unweighted `counts[value, class]` arrays that have no empty value and no empty class."""
-    stats = [np.column_stack([table, table.sum(axis=1), table.sum(axis=1)]) for table in counts]
-    cells = np.concatenate([table.ravel() for table in stats], dtype=np.int64)
-    return Tables.of(cells, *np.array([table.shape for table in counts], np.int64).T.copy())
+    return Tables.of_stats([np.column_stack([it, *[it.sum(axis=1)] * 2]) for it in counts])
 
 
 def checked_counts(counts: ArrayLike) -> np.ndarray:
@@ -63,12 +77,14 @@ def checked_counts(counts: ArrayLike) -> np.ndarray:
 def categorical_tables(
     splitter: Splitter, nodes: Nodes, histograms: np.ndarray, lists: Lists, max_values: int
 ) -> tuple[Tables, np.ndarray]:
-    """The tables of columns with up to `max_values` codes, and which (node, column) has one."""
+    """The tables with up to `max_values` values, and which (node, column) has one."""
     columns, space = splitter.layout.columns, splitter.workspace
-    is_wanted = ~(columns["is_real"] | columns["is_ignored"]) & (columns["n_codes"] <= max_values)
-    n_cells = len(nodes.ids) * int(columns["n_codes"][is_wanted].sum()) * (nodes.stats.shape[1] + 2)
+    features = np.flatnonzero(~(columns["is_real"] | columns["is_ignored"]))
+    widths = np.minimum(columns["n_codes"][features], max_values).astype(np.int64)
+    n_values = int(np.minimum(len(nodes.ids) * widths, nodes.total_rows).sum())
+    n_cells = n_values * (nodes.stats.shape[1] + 2)
     cells, shapes = np.empty(n_cells, np.int64), np.zeros((2, len(nodes.ids), len(columns)), int)
-    source = nodes, columns, np.flatnonzero(is_wanted), histograms, lists
+    source = nodes, columns, features, histograms, lists, max_values
     _write_tables(*source, space.node, space.table, cells, shapes)
     has_table = shapes[0] > 0
     return Tables.of(cells, shapes[0][has_table], shapes[1][has_table]), has_table
@@ -81,6 +97,7 @@ def _write_tables(
     features: np.ndarray,
     histograms: np.ndarray,
     lists: Lists,
+    max_values: int,
     room: Node,
     scratch: TableScratch,
     cells: np.ndarray,
@@ -94,7 +111,7 @@ def _write_tables(
             continue
         for feature in features:
             stats = table_of(node, rows, feature, scratch).stats
-            for value in range(len(stats) if len(stats) > 1 else 0):
+            for value in range(len(stats) if 1 < len(stats) <= max_values else 0):
                 shapes[0, place, feature], shapes[1, place, feature] = len(stats), node.m
                 for c in range(node.m + 2):
                     cells[n_written] = stats[value, c]

@@ -1,21 +1,34 @@
 """The [[classification]] grid: data sets x heights x solvers x their settings x seeds."""
 
+import json
+import pkgutil
+import runpy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from logging import getLogger
 from typing import Any
 
 from distdt.cart.options import Options
-from distdt.cart.rows.base import Rows
-from distdt.cart.split.sampled import QAOA, SampledSolver, Uniform
+from distdt.cart.rows.base import Rows, Solved
+from distdt.cart.split.sampled import SOLVERS, SampledSolver
 from distdt.data.datasets import DATASETS, is_available, load_dataset
 from distdt.data.reading import read_table
 from distdt.errors import InputError
+from distdt.experiments.evidence import evidence_of, quality
 from distdt.experiments.sweep.cells import Cell, Grown, Row, Source
-from distdt.experiments.sweep.grids import File, Types, check_table, combinations, located, required
+from distdt.experiments.sweep.grids import (
+    File,
+    Types,
+    check_keys,
+    check_table,
+    combinations,
+    located,
+    required,
+)
+from distdt.experiments.work import sampled_work
 from distdt.fit import fit, rows_of_reading
-from distdt.locations import shown
+from distdt.runs.manifest import plain
 from distdt.tree import Tree, q_tree
 
 _TREE_KEYS: Types = {
@@ -24,11 +37,13 @@ _TREE_KEYS: Types = {
     "min_samples_split": (int,),
     "min_samples_leaf": (int,),
     "exact_limit": (int,),
+    "test_size": (float,),
+    "folds": (int,),
 }
 _SOLVER_KEYS: Types = {
     "layers": (int,),
     "mixer": (str,),
-    "angles": (str,),
+    "angles": (str, dict),
     "variational": (bool,),
     "encoding": (str,),
     "backend": (str,),
@@ -36,16 +51,17 @@ _SOLVER_KEYS: Types = {
     "max_qubits": (int,),
     "shots": (int,),
     "noise": (float, str),
+    "evaluations": (int,),
 }
 _KEYS: Types = {
     "data": (str, dict),
     "height": (int,),
     **_TREE_KEYS,
-    "solver": (str,),
+    "prune": (float, str),
+    "solver": (str, dict),
     **_SOLVER_KEYS,
     "seed": (int,),
 }
-_SOLVERS: dict[str, type[SampledSolver]] = {QAOA.name: QAOA, Uniform.name: Uniform}
 
 _log = getLogger(__name__)
 
@@ -53,28 +69,38 @@ _log = getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class _Cell(Cell):
     options: Options
-    angles: str | None = None  # their location
 
     @cached_property
     def columns(self) -> Row:
-        options = self.options
+        """A setting that does not apply has no key."""
+        options, sampler = self.options, self.options.sampler
         columns: Row = {"dataset": self.source, "height": options.max_depth}
         columns |= {key: getattr(options, key) for key in _TREE_KEYS}
-        if options.sampler is None:
-            return columns | {"solver": "exact"}
-        described = options.sampler.describe() | {"angles": self.angles}
-        own = {key: described.get(key) for key in _SOLVER_KEYS}
-        return columns | {"solver": options.sampler.name, **own, "seed": options.seed}
+        columns |= {"prune": str(options.ccp_alpha or "none"), "solver": options.solver_name}
+        if options.ccp_alpha != "cv":
+            del columns["folds"]
+        if sampler:
+            own = plain(sampler.describe()) | {"max_qubits": sampler.max_values}
+            own["angles"] = own.get("angles") and json.dumps(own["angles"])
+            names = [it.name for it in fields(sampler)]
+            columns |= {key: own[key] for key in _SOLVER_KEYS if key in names and key in own}
+            if "evaluations" in columns:  # which is a measure's name
+                columns["budget"] = columns.pop("evaluations")
+            if sampler.name not in SOLVERS:
+                rest = {name: own.get(name) for name in names if name not in columns}
+                columns["own_options"] = json.dumps(rest)
+        return columns | ({"seed": options.seed} if sampler or _draws_rows(options) else {})
 
     @property
     def identity(self) -> Any:
-        return self.source, self.options.describe()  # which holds the angles themselves
+        return self.source, self.options.describe()
 
     @cached_property
     def reference(self) -> Cell | None:
         if self.options.sampler is None:
             return None
-        return _Cell(self.source, replace(self.options, solver="exact", seed=0))
+        seed = self.options.seed if _draws_rows(self.options) else 0
+        return _Cell(self.source, replace(self.options, solver="exact", seed=seed))
 
     def memory(self, source: Rows) -> int:
         sampler, domain = self.options.sampler, source.domain
@@ -84,42 +110,91 @@ class _Cell(Cell):
         return sampler.memory(min(int(max([2, *widths])), sampler.max_values))
 
     def run(self, source: Rows, reference: Tree | None) -> Grown:
-        model = fit(source, self.options)
+        solved: list[Solved] = []
+        model, sampler = fit(source, self.options, solved=solved), self.options.sampler
         row = model.metrics(str(self.source))
+        if sampler:
+            splits = evidence_of(solved, self.options)
+            row |= quality(splits) | sampled_work(splits, sampler)
         row["q_tree"] = None if reference is None else q_tree(reference, model.tree)
         return Grown(model.tree, row, model.description())
 
 
+def _draws_rows(options: Options) -> bool:
+    return options.ccp_alpha == "cv" or options.test_size is not None
+
+
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
-    points = combinations(grid, _KEYS)
+    points = list(combinations(grid, _KEYS))
     sampling = [key for key in grid if key in _SOLVER_KEYS]
     if sampling and grid.get("solver", "exact") in ("exact", ["exact"]):
         raise InputError(f'{sampling[0]} is for a sampled solver. Add solver = "qaoa".')
+    own_class = cache(partial(_own_class, folder=folder))
+    solvers = [_solver(point, folder, own_class) for point in points]
+    # Left to their defaults, solvers could differ in width, and so get different problems.
+    width = min((it.max_values for it in solvers if it), default=None)
     sources: dict[int, Source | None] = {}
-    for point in points:
+    for point, solver in zip(points, solvers, strict=True):
         data = required(point, "data")
         if id(data) not in sources:
             sources[id(data)] = _source(data, folder)
             yield from filter(None, [sources[id(data)]])
         if source := sources[id(data)]:
-            yield _cell(source.name, point, folder)
+            fair = solver and replace(solver, max_qubits=solver.max_qubits or width)
+            yield _Cell(source.name, _options(point, fair))
 
 
-def _cell(source: str, point: dict[str, Any], folder: str) -> Cell:
-    """A solver ignores the keys that are not its own, so its cells can coincide."""
-    name = point.get("solver", "exact")
+def _options(point: dict[str, Any], solver: SampledSolver | None) -> Options:
     own = {key: point[key] for key in _TREE_KEYS if key in point}
-    max_bins = point["data"].get("max_bins") if isinstance(point["data"], dict) else None
-    options = Options(point.get("height"), max_bins=max_bins, **own)
-    if name == "exact":
-        return _Cell(source, options)
-    if name not in _SOLVERS:
-        raise InputError(f"solver must be one of exact, {', '.join(_SOLVERS)}, not {name!r}.")
-    own = {field.name: point[field.name] for field in fields(_SOLVERS[name]) if field.name in point}
-    if angles := own.get("angles"):
+    own["max_bins"] = point["data"].get("max_bins") if isinstance(point["data"], dict) else None
+    prune = point.get("prune", "none")
+    if isinstance(prune, str) and prune not in ("cv", "none"):
+        raise InputError(f'prune must be "cv", "none" or a number, not {prune!r}.')
+    if prune != "cv":
+        own.pop("folds", None)
+    alpha = 0.0 if prune == "none" else prune
+    options = Options(point.get("height"), solver=solver or "exact", ccp_alpha=alpha, **own)
+    is_seeded = solver or _draws_rows(options)
+    return replace(options, seed=point.get("seed", 0)) if is_seeded else options
+
+
+def _solver(point: dict[str, Any], folder: str, own_class: Any) -> SampledSolver | None:
+    """A solver ignores the keys that are not its own, so its cells can coincide."""
+    entry = point.get("solver", "exact")
+    given = dict(entry) if isinstance(entry, dict) else {"class": entry}
+    if (name := given.pop("class", None)) == "exact":
+        return None
+    kind = SOLVERS.get(name) or own_class(str(name))
+    names = [it.name for it in fields(kind)]
+    check_keys(given, names)
+    own = {key: point[key] for key in names if key in point and key in _SOLVER_KEYS} | given
+    if isinstance(angles := own.get("angles"), dict):
+        check_table(angles, {"gammas": (list,), "betas": (list,)})
+        own["angles"] = required(angles, "gammas"), required(angles, "betas")
+    elif angles:
         own["angles"] = located(angles, folder)
-    options = replace(options, solver=_SOLVERS[name](**own), seed=point.get("seed", 0))
-    return _Cell(source, options, angles and shown(angles))
+    return kind(**own)
+
+
+def _own_class(name: str, folder: str) -> type[SampledSolver]:
+    """A file's class is sent to workers whole, where a module's must be installed on them."""
+    place, _, member = name.rpartition(":")
+    if not place:
+        raise InputError(
+            f"solver must be one of exact, {', '.join(SOLVERS)}, or FILE.py:CLASS, not {name!r}."
+        )
+    try:
+        if place.endswith(".py"):
+            kind = runpy.run_path(located(place, folder))[member]
+        else:
+            kind = pkgutil.resolve_name(name)
+    except (OSError, ImportError, LookupError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot load the solver {name!r}: {error!r}") from None
+    if not (isinstance(kind, type) and issubclass(kind, SampledSolver)):
+        raise InputError(f"{name!r} is not a subclass of distdt.SampledSolver.")
+    if getattr(kind, "name", "exact") in ("exact", *SOLVERS):
+        raise InputError(f"{name!r} needs a `name` of its own.")
+    return kind
 
 
 def _source(data: str | dict[str, Any], folder: str) -> Source | None:

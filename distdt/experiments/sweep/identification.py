@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from distdt.errors import InputError
 from distdt.experiments.sweep.cells import Cell, Grown, Row, Source
-from distdt.experiments.sweep.grids import File, Types, combinations, required
+from distdt.experiments.sweep.grids import File, Types, combinations, located, required
 from distdt.identification import Instance, Key
 from distdt.identification.fit import check_method, find_key
-from distdt.identification.storing import read_instance
+from distdt.identification.storing import read_instance, read_numbers
 from distdt.tree import Tree
 
 SEARCH_KEYS: Types = {"method": (str,), "time_limit": (float,)}
+_TABLE_KEYS: Types = dict.fromkeys(("weight_column", "test_costs", "item_weights"), (str,))
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,19 @@ class _Cell(Cell):
 
 def cells(grid: Mapping[str, Any], folder: str) -> Iterator[Cell | Source]:
     for point in combinations(grid, {"table": (str, dict), **SEARCH_KEYS}):
-        file = File.of(required(point, "table"), folder, {"weight_column": (str,)})
-        weights = file.entry.get("weight_column")
-        load = partial(read_instance, file.location, file.options, weights)
+        file = File.of(required(point, "table"), folder, _TABLE_KEYS)
+        load = partial(_read, file, folder)
         yield Source(file.name, {"table": file.entry}, load)
         yield _Cell(file.name, Search.of(point))
+
+
+def _read(file: File, folder: str) -> Instance:
+    if {"weight_column", "item_weights"} <= file.entry.keys():
+        raise InputError("Give either weight_column or item_weights.")
+    instance = read_instance(file.location, file.options, file.entry.get("weight_column"))
+    numbers = {
+        key: read_numbers(located(file.entry[key], folder), file.options.for_side_file())
+        for key in ("test_costs", "item_weights")
+        if key in file.entry
+    }
+    return instance.priced(**numbers)

@@ -148,8 +148,8 @@ def test_a_table_with_nothing_to_find(encoding, counts):
 )
 def test_a_wide_attribute_is_refused_with_the_ways_out(solver, n_values, reason):
     with pytest.raises(InputError, match=f"'city' has .*{reason}.*--drop.*--wide exact"):
-        solver.refuse_if_too_wide("city", n_values)
-    solver.refuse_if_too_wide("city", solver.max_values)
+        replace(solver, wide="refuse").refuse_if_too_wide("city", n_values)
+    replace(solver, wide="refuse").refuse_if_too_wide("city", solver.max_values)
     replace(solver, wide="exact").refuse_if_too_wide("city", n_values)
 
 

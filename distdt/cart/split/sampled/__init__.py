@@ -1,8 +1,8 @@
-"""Solvers that answer from samples: QAOA, and uniform guessing as its control."""
+"""Solvers that answer from samples: QAOA, and its classical controls."""
 
+from distdt.cart.split.sampled.controls import Anneal, HillClimb, Uniform
 from distdt.cart.split.sampled.qaoa import QAOA
-from distdt.cart.split.sampled.restoring import solver_from
+from distdt.cart.split.sampled.restoring import SOLVERS, solver_from
 from distdt.cart.split.sampled.solver import SampledSolver
-from distdt.cart.split.sampled.uniform import Uniform
 
-__all__ = ["QAOA", "SampledSolver", "Uniform", "solver_from"]
+__all__ = ["QAOA", "SOLVERS", "Anneal", "HillClimb", "SampledSolver", "Uniform", "solver_from"]

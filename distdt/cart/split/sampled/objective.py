@@ -19,6 +19,8 @@ PART = 1 << 20  # outcomes in one task
 # The surrogate's guess at a good split's gain, as a share of Σ|J|; chosen on synthetic tables.
 BALANCE = 0.7
 
+Scored = tuple[int, float, np.ndarray]  # a z, its gain, and the stats of one side
+
 
 class Objective(NamedTuple):
     criterion: int
@@ -80,7 +82,7 @@ def surrogate_couplings(stats: np.ndarray) -> np.ndarray:
 
 
 @subroutine
-def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
+def start_stats(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
     """Write the node's stats, and those of z = 0."""
     for column in range(len(node)):
         node[column] = side[column] = 0
@@ -89,7 +91,7 @@ def _start(table: np.ndarray, node: np.ndarray, side: np.ndarray) -> None:
 
 
 @subroutine
-def _move(table: np.ndarray, old_z: int, z: int, side: np.ndarray) -> None:
+def move(table: np.ndarray, old_z: int, z: int, side: np.ndarray) -> None:
     """Turn the stats of `old_z` into those of `z`."""
     changed = old_z ^ z
     while changed:
@@ -108,12 +110,25 @@ def _is_due(split: int, n_classes: int) -> bool:
 
 
 @subroutine
-def _gain(objective: Objective, side: np.ndarray, node: np.ndarray) -> float:
+def gain_of(objective: Objective, side: np.ndarray, node: np.ndarray) -> float:
     m = len(node) - 2
     fewer, lighter = min(side[m + 1], node[m + 1] - side[m + 1]), min(side[m], node[m] - side[m])
     if fewer < objective.min_leaf or lighter < max(objective.min_leaf_weight, 1):
         return 0.0
     return proxy_gain(objective.criterion, side, node, m)
+
+
+@subroutine(inline=True)
+def is_new_best(objective: Objective, node: np.ndarray, new: Scored, best: Scored) -> bool:
+    """The lower z wins a true tie. If the new split wins, its stats replace the best's."""
+    (z, gain, side), (best_z, best_gain, best_side) = new, best
+    order = int(gain > 0)
+    if order and best_z:
+        order = compare(objective.criterion, gain, side, best_gain, best_side, node, len(node) - 2)
+    wins = order > 0 or (order == 0 and gain > 0 and z < best_z)
+    for column in range(len(node) if wins else 0):
+        best_side[column] = side[column]
+    return wins
 
 
 @kernel
@@ -123,7 +138,7 @@ def _keep_best(
     scratch = np.empty((3, stats.shape[2]), np.int64)
     node, side, best_side, m = scratch[0], scratch[1], scratch[2], stats.shape[2] - 2
     for i in range(len(stats)):
-        _start(stats[i], node, side)
+        start_stats(stats[i], node, side)
         old_z = 0
         for place in range(shots.shape[1]):
             z = shots[i, place]
@@ -131,15 +146,10 @@ def _keep_best(
                 poll_interrupt()
             if not z:
                 continue
-            _move(stats[i], old_z, z, side)
-            old_z, gain = z, _gain(objective, side, node)
-            order = int(gain > 0)
-            if order and best[i]:
-                order = compare(objective.criterion, gain, side, gains[i], best_side, node, m)
-            if order > 0 or (order == 0 and gain > 0 and z < best[i]):
+            move(stats[i], old_z, z, side)
+            old_z, gain = z, gain_of(objective, side, node)
+            if is_new_best(objective, node, (z, gain, side), (best[i], gains[i], best_side)):
                 best[i], gains[i] = z, gain
-                for column in range(m + 2):
-                    best_side[column] = side[column]
 
 
 @kernel
@@ -149,12 +159,12 @@ def _fill_any(
     """Write one part of each problem's `gains`."""
     node, side = np.empty(stats.shape[2], np.int64), np.empty(stats.shape[2], np.int64)
     for i in range(len(stats)):
-        _start(stats[i], node, side)
+        start_stats(stats[i], node, side)
         for k in range(start, start + span):
             if _is_due(k, stats.shape[2]):
                 poll_interrupt()
-            _move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
-            gains[i, k] = _gain(objective, side, node)
+            move(stats[i], 2 * k - 2 if k > start else 0, 2 * k, side)
+            gains[i, k] = gain_of(objective, side, node)
 
 
 @kernel
@@ -170,9 +180,9 @@ def _fill_twoing(
     excess, weight, rows = sums[0, :size], sums[1, :size], sums[2, :size]
     for i in range(len(stats)):
         table = stats[i]
-        _start(table, node, side)
+        start_stats(table, node, side)
         for first in range(start, stop, size):
-            _move(table, 2 * (first - size) if first > start else 0, 2 * first, side)
+            move(table, 2 * (first - size) if first > start else 0, 2 * first, side)
             if first > start and _is_due(first - 1, m):
                 poll_interrupt()
             block = gains[i, first : first + size]

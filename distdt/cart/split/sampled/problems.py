@@ -35,10 +35,7 @@ class Problems:
 
     def __init__(self, tables: Tables, seed: int) -> None:
         self._tables = Tables(*map(frozen, tables))
-        self._streams = np.empty(len(tables.n_values), np.uint64)
-        self._first_equal = np.empty(len(tables.n_values), np.int64)
-        slots = np.full(2 << len(tables.n_values).bit_length(), -1)
-        _identify(self._tables, np.uint64(seed % 2**64), slots, self._streams, self._first_equal)
+        self._streams, self._first_equal = _identified(self._tables, seed)
         firsts = np.flatnonzero(self._first_equal == np.arange(len(self._streams)))
         self.indexes = firsts[np.lexsort((tables.n_classes[firsts], -tables.n_values[firsts]))]
         self.widths = tables.n_values[self.indexes]
@@ -75,6 +72,18 @@ class Problems:
         spread = np.empty((len(self._streams), *answers.shape[1:]), answers.dtype)
         spread[self.indexes] = answers
         return spread[self._first_equal]
+
+
+def streams_of(tables: Tables, seed: int) -> np.ndarray:
+    return _identified(Tables(*map(frozen, tables)), seed)[0]
+
+
+def _identified(tables: Tables, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    n_tables = len(tables.n_values)
+    streams, first_equal = np.empty(n_tables, np.uint64), np.empty(n_tables, np.int64)
+    slots = np.full(2 << n_tables.bit_length(), -1)
+    _identify(tables, np.uint64(seed % 2**64), slots, streams, first_equal)
+    return streams, first_equal
 
 
 @kernel(allocates=False)

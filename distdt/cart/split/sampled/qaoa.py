@@ -8,30 +8,32 @@ from typing import Any
 import numpy as np
 
 from distdt.cart.criteria import CRITERIA
+from distdt.cart.split.sampled.controls import (
+    DEFAULT_LAYERS,
+    MOST_LAYERS,
+    Anneal,
+    HillClimb,
+    Uniform,
+)
 from distdt.cart.split.sampled.objective import Objective, surrogate_couplings
 from distdt.cart.split.sampled.problems import TASK_COST, ProblemBatch, Problems
 from distdt.cart.split.sampled.solver import MOST_VALUES, SampledSolver
 from distdt.cart.split.sampled.stored import NotStored, read_angles
-from distdt.cart.split.sampled.uniform import Uniform
 from distdt.cart.split.tables import checked_counts, tables_of
 from distdt.checks import one_of, whole_number
 from distdt.engine import SERIAL, Engine
 from distdt.errors import InputError
 from distdt.qaoa import schedules
-from distdt.qaoa.backends import Aer, Native, Sampler, is_noise_model, is_sampler
-from distdt.qaoa.hamiltonians import Diagonals, Hamiltonians, Isings
+from distdt.qaoa.backends import Aer, Native, Sampler, is_noise_model, is_sampler, load_qiskit
+from distdt.qaoa.hamiltonians import PROBES, Diagonals, Hamiltonians, Isings
 from distdt.qaoa.layers import MOST_QUBITS, SMALLEST
 from distdt.qaoa.measurement import Samples
 from distdt.qaoa.noise import Noise
 from distdt.qaoa.schedules import Circuits, Schedule
 from distdt.qaoa.simulator import memory_needed
-from distdt.qaoa.tuning import maximise_expectation
+from distdt.qaoa.tuning import VARIATIONAL_STEPS, maximise_expectation
 
-DEFAULT_LAYERS = 5
-MOST_LAYERS = 1000
-
-# The default limit on qubits is the most that fit here. It is not read from the machine, because
-# with wide="exact" the limit shapes the tree.
+# The most qubits are those that fit here. It is not read from the machine, as it shapes trees.
 MEMORY_LIMIT = 4 * 2**30
 NOISY_QUBITS = 10  # under noise, time runs out before memory does
 QISKIT_BYTES = 160  # for each entry of a diagonal gate, which Qiskit holds as Python objects
@@ -50,9 +52,7 @@ class QAOA(SampledSolver):
     backend: "native" (the default without noise), "aer", or a Qiskit `SamplerV2`.
     pass_manager: prepares circuits for that sampler.
     noise: an error rate for CX gates, text such as "cx=0.01,readout=0.02", or an Aer `NoiseModel`.
-    wide: what to do with an attribute of more than `max_qubits` values: "refuse" it before any
-        work, or solve it by the "exact" method at every node.
-    max_qubits: by default, as many as fit in 4 GiB: 28 on the native back end.
+    wide, max_qubits: as in `SampledSolver`.
     """
 
     name = "qaoa"
@@ -66,7 +66,6 @@ class QAOA(SampledSolver):
     backend: Any = None
     pass_manager: Any = None
     noise: Any = None
-    max_qubits: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,14 +74,11 @@ class QAOA(SampledSolver):
             raise InputError(f"variational must be True or False, not {self.variational!r}.")
         self._settle_angles()
         self._settle_backend()
-        if self.max_qubits is not None:
-            most = MOST_QUBITS if self.memory(2) else MOST_VALUES
-            self._set("max_qubits", whole_number("max_qubits", self.max_qubits, 2, most))
+        if self.max_qubits is not None and self.memory(2):
+            whole_number("max_qubits", self.max_qubits, 2, MOST_QUBITS)
 
     @cached_property
-    def max_values(self) -> int:
-        if self.max_qubits is not None:
-            return self.max_qubits
+    def most_possible(self) -> int:
         if self.noise is not None:
             return NOISY_QUBITS
         return max(n for n in range(2, MOST_VALUES + 1) if self.memory(n) <= MEMORY_LIMIT)
@@ -106,6 +102,7 @@ class QAOA(SampledSolver):
 
     def circuit(self, counts: Any, *, criterion: str = "twoing") -> Any:
         """The Qiskit `QuantumCircuit`, without measurements. Qubit i is value i."""
+        load_qiskit()
         from distdt.qaoa.circuits import build_circuit
 
         # The limit on its width is a device's, since nothing is simulated.
@@ -114,15 +111,30 @@ class QAOA(SampledSolver):
 
     def qasm(self, counts: Any, *, criterion: str = "twoing", version: int = 2) -> str:
         """The measured circuit as OpenQASM 2 or 3, in H, RX, RZ and CX gates."""
+        load_qiskit()
         from distdt.qaoa.circuits import to_qasm
 
         version = whole_number("version", version, 2, 3)
         circuit = self.circuit(counts, criterion=criterion)
         return to_qasm(circuit.measure_all(inplace=False), version)
 
-    def control(self) -> Uniform:
-        """Blind guessing, with the same shots and the same treatment of wide attributes."""
-        return Uniform(shots=self.shots, wide=self.wide, max_qubits=self.max_values)
+    def controls(self) -> list[SampledSolver]:
+        """They get the same problems; and the same shots, or the work of those."""
+        same: Any = {"shots": self.shots, "wide": self.wide, "max_qubits": self.max_values}
+        return [Uniform(**same), *(it(layers=self.layers, **same) for it in (HillClimb, Anneal))]
+
+    def evaluations_for(self, n_values: int) -> int:
+        """A phase counts as one, and so does scoring a shot."""
+        return self.shots * (self.layers + 1) + self.evaluations_for_angles(n_values)
+
+    def evaluations_for_angles(self, n_values: int) -> int:
+        n_splits, probed = 1 << (n_values - 1), 0
+        if self.encoding == "exact":  # σ, and for influences each probe's neighbours too
+            probed = min(n_splits, PROBES * (1 if self.mixer == "plain" else 1 + n_values))
+        # A device would find each derivative from a further run of all the shots.
+        n_angles = self.layers * (2 if self.mixer == "plain" else 1 + n_values)
+        n_runs = VARIATIONAL_STEPS * (1 + n_angles) if self.variational else 0
+        return probed + n_runs * self.shots * (self.layers + 1)
 
     def describe(self) -> dict[str, Any]:
         is_noise_text = self.noise is None or isinstance(self.noise, Noise)
@@ -205,7 +217,7 @@ class QAOA(SampledSolver):
         return self.backend == "native" and not self.variational
 
     def _why_too_wide(self, n_values: int) -> str:
-        limit = f"the limit is {self.max_values} (--max-qubits)"
+        limit = f"the limit is {self.max_qubits or self.most_possible} (--max-qubits)"
         if not (needed := self.memory(n_values)):
             return limit
         return f"{n_values:,} qubits would need {_in_units(needed)} of memory, and {limit}"
@@ -248,7 +260,7 @@ class QAOA(SampledSolver):
         counts = checked_counts(counts)
         if len(counts) < 2:
             raise InputError("counts must have at least two values.")
-        if len(counts) > self.max_values:
+        if len(counts) > (self.max_qubits or self.most_possible):
             raise InputError(f"counts has too many values: {self._why_too_wide(len(counts))}.")
         present = counts[:, counts.any(axis=0)]
         return Problems(tables_of([present]), seed).batch(0, 1)
