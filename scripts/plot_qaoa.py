@@ -23,7 +23,11 @@ FORMS = {
     ("quadratic", "weighted"): {"color": "#0072b2", "marker": "o", "ls": "--", "mfc": "white"},
     ("quadratic", "plain"): {"color": "#d55e00", "marker": "s", "ls": "--", "mfc": "white"},
 }
-CONTROL = {"color": "#555555", "ls": ":", "label": "uniform control"}
+CONTROL = {"color": "#555555", "ls": ":", "label": "uniform"}
+SEARCHES = [
+    {"color": "#009e73", "marker": "^", "label": "hill, shots × p evaluations"},
+    {"color": "#cc79a7", "marker": "v", "label": "anneal, shots × p evaluations"},
+]
 
 Case = Callable[[float], tuple[dict, list[np.ndarray]]]
 
@@ -42,13 +46,15 @@ def plot_chances(axes: Axes, xs: Sequence[float], case: Case) -> None:
 
 def plot_q_trees(axes: Axes, shots: Sequence[int]) -> None:
     def plot(solvers: list, style: dict) -> None:
-        means, lows, highs = zip(*(interval(adult_q_trees(one)) for one in solvers), strict=True)
+        found = (interval(adult_q_trees(one)) for one in solvers)
+        means, lows, highs = np.transpose([[it.mean] * 3 if it.low is None else it for it in found])
         axes.plot(shots, means, **style)
         axes.fill_between(shots, lows, highs, color=style["color"], alpha=0.1, lw=0)
 
     for (encoding, mixer), style in FORMS.items():
         plot([QAOA(encoding=encoding, mixer=mixer, shots=n) for n in shots], style)
-    plot([QAOA(shots=n).control() for n in shots], CONTROL)
+    for place, style in enumerate([CONTROL, *SEARCHES]):
+        plot([QAOA(shots=n).controls()[place] for n in shots], style)
 
 
 def print_table() -> None:
@@ -92,8 +98,11 @@ def main() -> None:
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-    legend = by_qubits.get_legend_handles_labels()
-    figure.legend(*legend, loc="outside upper center", ncols=3, frameon=False)
+    lines, names = by_qubits.get_legend_handles_labels()
+    more, more_names = by_shots.get_legend_handles_labels()
+    figure.legend(
+        lines + more[1:], names + more_names[1:], loc="outside upper center", ncols=3, frameon=False
+    )
     PICTURE.parent.mkdir(exist_ok=True)
     figure.savefig(PICTURE, metadata={"Date": None, "Creator": None})
 
