@@ -11,6 +11,7 @@ from distdt.cart.options import Options
 from distdt.cart.rules import MOST_ENUMERATED, Rules
 from distdt.cart.split.finder import UNLIMITED_WORK, Sampled
 from distdt.cart.split.splitter import NO_SAMPLES, Splitter
+from distdt.cart.split.subsets import subset_work
 from distdt.cart.split.tables import checked_counts, tables_of
 from distdt.cart.split.workspace import workspace_for
 
@@ -45,17 +46,18 @@ def best_split(
         seed=seed,
     )
     table = checked_counts(counts)
-    rules, samples = options.rules(int(table.sum())), NO_SAMPLES
+    rules, sides = options.rules(int(table.sum())), None
     if sampler := options.sampler:
         present = table[table.any(axis=1)][:, table.any(axis=0)]
         sampler.refuse_if_too_wide("counts", len(present))
         if min(present.shape) > 1 and len(present) <= sampler.widest_taken:
             sides = sampler.answers(tables_of([present]), rules, seed).sides
-            samples = Sampled(np.zeros((1, 1), np.int64), sides)
-    return search_table(table, rules, samples)
+    return search_table(table, rules, sides)
 
 
-def search_table(table: np.ndarray, rules: Rules, samples: Sampled = NO_SAMPLES) -> Split:
+def search_table(table: np.ndarray, rules: Rules, sides: np.ndarray | None = None) -> Split:
+    """The best split; or the one that a sampled solver's `sides` make."""
+    samples = NO_SAMPLES if sides is None else Sampled(np.zeros((1, 1), np.int64), sides)
     n_values, n_classes = table.shape
     histograms, totals = np.array(table.T, np.int32, order="C")[None], table.sum(axis=0)
     layout, node = _layout_of(n_values), Nodes.root(int(totals.sum()), totals)
@@ -71,7 +73,8 @@ def subset_evaluations(table: np.ndarray) -> int:
     search_table(table, rules)
     # The workspace of a small table is kept, and with it what was left of the allowance.
     left = workspace_for(rules, _layout_of(len(table)), table.shape[1]).best.state["allowance"]
-    return max(2 * (UNLIMITED_WORK - int(left)) // ((table.shape[1] + 3) // 4), 1)
+    a_step: int = subset_work.py_func(0, table.shape[1])  # type: ignore[attr-defined]
+    return max(2 * (UNLIMITED_WORK - int(left)) // a_step, 1)
 
 
 def _layout_of(n_values: int) -> Layout:

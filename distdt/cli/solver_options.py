@@ -1,6 +1,7 @@
 """The options that configure a sampled solver, which a command takes through `@takes_solver`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -84,16 +85,20 @@ def takes_solver(*choices: str) -> Callable[[Command], Command]:
 def build_solver(solver: str, **options: Any) -> "str | SampledSolver":
     """An option that the solver would ignore is refused. None means not given."""
     given = {name: value for name, value in options.items() if value is not None}
-    own = {"uniform": [], "qaoa": [_LAYERS, *_OF_QAOA]}.get(solver, [_LAYERS, _EVALUATIONS])
-    taken = [] if solver == "exact" else [option.name for option in (*_OF_ANY_SAMPLER, *own)]
-    if ignored := sorted(given.keys() - taken):
-        flag, user = ignored[0].replace("_", "-"), "hill" if "evaluations" in ignored else "qaoa"
-        raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver {user}.")
     if solver == "exact":
+        _refuse_ignored(given, solver)
         return solver
     from distdt.cart.split.sampled import SOLVERS
 
-    return SOLVERS[solver](**{name.removeprefix("qaoa_"): value for name, value in given.items()})
+    kind, own = SOLVERS[solver], {name.removeprefix("qaoa_"): name for name in given}
+    _refuse_ignored([own[name] for name in own.keys() - {it.name for it in fields(kind)}], solver)
+    return kind(**{field: given[name] for field, name in own.items()})
+
+
+def _refuse_ignored(names: Collection[str], solver: str) -> None:
+    if names:
+        flag, user = min(names).replace("_", "-"), "hill" if "evaluations" in names else "qaoa"
+        raise InputError(f"--{flag} means nothing to the {solver} solver. Add --solver {user}.")
 
 
 def whole_numbers(flag: str, text: str) -> list[int]:

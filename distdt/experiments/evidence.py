@@ -12,7 +12,6 @@ import pyarrow as pa
 from distdt.cart.options import Options
 from distdt.cart.rows.base import Solved
 from distdt.cart.single import search_table
-from distdt.cart.split.finder import Sampled
 from distdt.cart.split.sampled import QAOA, Uniform
 from distdt.cart.split.sampled.objective import Objective
 from distdt.cart.split.sampled.problems import ProblemBatch
@@ -23,7 +22,6 @@ NEAR_BEST = 0.99  # of the best score
 CONFIDENCE = 0.99
 
 _CHANCES = np.dtype([(name, float) for name in ("p_best", "p_near", "p_near_uniform")])
-_FIRST = np.zeros((1, 1), np.int64)
 
 
 def chances(
@@ -46,9 +44,7 @@ def evidence_of(solved: Sequence[Solved], options: Options, engine: Engine = SER
     for row, (stats, right) in zip(scores, each, strict=True):
         # A table has weights, and no rows, so the best is sought among leaves of any size.
         own = rules if (stats[:, -2] == stats[:, -1]).all() else rules._replace(min_leaf=1)
-        best, found = (
-            search_table(stats[:, :-2], own, *sampled) for sampled in ((), [Sampled(_FIRST, right)])
-        )
+        best, found = search_table(stats[:, :-2], own), search_table(stats[:, :-2], own, right)
         is_best = (found.right == best.right).all() or found.score > best.score
         row[:] = found.score, max(found.score, best.score), is_best
 

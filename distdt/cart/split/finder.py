@@ -41,13 +41,13 @@ def find_best(node: Node, rows: NodeRows, sampled: Sampled, space: Workspace) ->
     state, most_sure = space.best.state, _most_values_always_exact(node)
     for feature in space.columns.order[: _rank_columns(node, rows, most_sure, space.columns)]:
         start = sampled.starts[feature] if len(sampled.starts) else UNSAMPLED
-        z = sampled.sides[len(sampled.sides) if start == UNSAMPLED else start :]
-        if len(z):
+        sides = sampled.sides[len(sampled.sides) if start == UNSAMPLED else start :]
+        if len(sides):
             state["unsearched_bound"] = np.inf
         if space.columns.upper_bounds[feature] < state["min_gain"]:
             continue
         if feature < state["feature"] or not is_unbeatable(node, space.best):
-            _search_column(node, rows, feature, z, most_sure, space)
+            _search_column(node, rows, feature, sides, most_sure, space)
 
 
 @subroutine(inline=True)
@@ -105,7 +105,7 @@ def _bound_of(scratch: ColumnScratch, start: int, n_codes: int) -> float:
 
 @pasted
 def _search_column(
-    node: Node, rows: NodeRows, feature: int, z: np.ndarray, most_sure: int, space: Workspace
+    node: Node, rows: NodeRows, feature: int, sides: np.ndarray, most_sure: int, space: Workspace
 ) -> None:
     column, candidate, best, n_values = rows.columns[feature], space.candidate, space.best, 0
     spend(best, (node.stats[node.m + 1] if column["is_presorted"] else column["n_codes"]) * node.m)
@@ -130,11 +130,11 @@ def _search_column(
     if column["is_real"]:
         scan_table(node, table, column["missing_code"], candidate.stats, best)
     elif n_values > 1 and not _has_small_branch(node, table):
-        if not len(z):
+        if not len(sides):
             best.state["allowance"] = UNLIMITED_WORK if n_values <= most_sure else _allowance(node)
             _search_partitions(node, table, space)
         else:
-            try_sample(node, table, candidate, z, best)
+            try_sample(node, table, candidate, sides, best)
 
 
 @subroutine(inline=True)

@@ -152,11 +152,13 @@ def _sort_by_weight(weights: np.ndarray, order: np.ndarray) -> None:
 
 
 @subroutine
-def try_sample(node: Node, table: Table, candidate: Candidate, z: np.ndarray, best: Best) -> None:
-    """`z` starts with a side for each value."""
+def try_sample(
+    node: Node, table: Table, candidate: Candidate, sides: np.ndarray, best: Best
+) -> None:
+    """`sides` starts with one for each value."""
     start_empty(node, table, candidate)
     for value in range(len(table.codes)):
-        if z[value]:
+        if sides[value]:
             move(node, table, candidate, value)
     if candidate.stats[node.m]:
         try_candidate(node, table, candidate, best)
